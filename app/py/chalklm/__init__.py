@@ -1,0 +1,1 @@
+"""Train a small GPT, look inside it, and change its Python."""
