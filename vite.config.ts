@@ -1,3 +1,21 @@
+// scripts/build.py runs this, after it has filled build/runtime and build/public.
+import { join } from "node:path";
 import { defineConfig } from "vite";
+import { precompress } from "./scripts/precompress.ts";
 
-export default defineConfig({ root: "app/static", base: "./" });
+const here = (path: string) => join(import.meta.dirname, path);
+
+export default defineConfig(({ mode }) => {
+  const shared = { base: "./", worker: { format: "es" as const } };
+  const build = { emptyOutDir: true, assetsInlineLimit: 0, reportCompressedSize: false, target: "es2022" };
+  if (mode === "harness") {
+    return { ...shared, root: here("e2e/harness"), build: { ...build, outDir: here("build/harness") } };
+  }
+  return {
+    ...shared,
+    root: here("app/static"),
+    publicDir: here("build/public"),
+    plugins: [precompress(join(process.env.CHALKLM_CACHE ?? here("build"), "compressed"))],
+    build: { ...build, outDir: here("app/py/chalklm/site") },
+  };
+});
