@@ -1,0 +1,16 @@
+"""Back ends run graphs. Each knows ops, and none knows a model."""
+
+from typing import Any
+
+from chalklm.backends.base import Backend, BackendError, Program, TooLargeError
+
+__all__ = ["Backend", "BackendError", "Program", "TooLargeError", "open_backend"]
+
+
+async def open_backend(name: str = "auto", bridge: Any = None) -> Backend:
+    """`bridge` is the page's WebGPU bridge. Outside the browser, WebGPU comes from the `wgpu` package."""
+    if name not in ("auto", "webgpu", "numpy"):
+        raise BackendError(f"There is no back end called {name!r}. Choose auto, webgpu or numpy.")
+    from chalklm.backends.numpy import NumpyBackend
+
+    return NumpyBackend()

@@ -1,0 +1,95 @@
+"""What every back end offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Mapping, Sequence
+from typing import Any
+
+from chalklm.errors import ChalkError
+from chalklm.graph import Array, Graph, Variable
+
+Arrays = Mapping[str, Array]
+
+
+class BackendError(ChalkError):
+    """The device is missing, or refused or failed a job."""
+
+
+class TooLargeError(BackendError):
+    """A plan needs more than the device has."""
+
+
+class Program(ABC):
+    """A graph made ready to replay."""
+
+    @abstractmethod
+    def run(self, feeds: Arrays | None = None, times: int = 1) -> Awaitable[Arrays]:
+        """Queue `times` runs now. Feeds and results have a first axis of that length.
+
+        Awaiting the results holds up no work that was queued later.
+        """
+
+    @abstractmethod
+    def close(self) -> None:
+        """Give back the working memory. Variables stay."""
+
+    async def once(self, **feeds: Array) -> dict[str, Array]:
+        """One run, with no extra axis on feeds or results."""
+        results = await self.run({name: values[None] for name, values in feeds.items()})
+        return {name: values[0] for name, values in results.items()}
+
+    async def profile(self, feeds: Arrays) -> list[dict[str, Any]]:
+        """Run once, and give each kernel's `name`, `seconds`, `flops` and `bytes`."""
+        raise BackendError("This back end cannot time its kernels. Choose WebGPU to see a profile.")
+
+
+class Backend(ABC):
+    name: str  # "webgpu", "webgl" or "numpy"
+    description: str  # for people: the API and the adapter
+    prefers_half = False  # whether mixed precision is faster here
+    latency = 0.0  # seconds that a read-back takes on an idle device
+    memory_limit = 2**30  # bytes that a run may plan to use
+
+    @abstractmethod
+    async def build(self, graph: Graph, half: bool) -> Program:
+        """Make the program for a graph whose variables are all here."""
+
+    @abstractmethod
+    def memory(self, graphs: Sequence[Graph], half: bool = False) -> int:
+        """The bytes that these graphs and their variables would take. Nothing is allocated."""
+
+    @abstractmethod
+    def adopt(self, variable: Variable) -> None:
+        """Make room for a variable, filled with zeros. The room is freed with the variable."""
+
+    @abstractmethod
+    def release(self, variable: Variable) -> None: ...
+
+    @abstractmethod
+    def write(self, variable: Variable, values: Array) -> None: ...
+
+    @abstractmethod
+    async def read(self, variable: Variable) -> Array: ...
+
+    async def compile(self, graph: Graph, half: bool = False) -> Program:
+        """With `half`, relaxed nodes may be rounded to f16. Variables move here from wherever they are."""
+        for variable in graph.variables:
+            old = variable.home
+            if old is not self:
+                values = variable.waiting if old is None else await old.read(variable)
+                self.adopt(variable)
+                if values is not None:
+                    self.write(variable, values)
+                variable.home, variable.waiting = self, None
+                if old is not None:
+                    old.release(variable)
+        return await self.build(graph, half)
+
+    def choices(self) -> dict[str, Any]:
+        """Kernel choices that affect rounding, as JSON, for a checkpoint to record."""
+        return {}
+
+    def restore_choices(self, choices: Mapping[str, Any]) -> bool:
+        """Take up recorded choices if they were made for this adapter, and say whether they were."""
+        return False
