@@ -1,0 +1,7 @@
+"""Optimisers turn gradients into new weights. Like models, they are written with ops and traced."""
+
+from chalklm.optimisers.adamw import AdamW
+from chalklm.optimisers.base import Optimiser, Updates
+from chalklm.optimisers.muon import Muon
+
+__all__ = ["AdamW", "Muon", "Optimiser", "Updates"]

@@ -1,0 +1,60 @@
+"""Which windows of the text each step sees. Nothing is remembered: a position and a seed say it all."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from chalklm.data import Split
+from chalklm.errors import ChalkError
+from chalklm.graph import Array
+
+
+class Batches:
+    """Each pass cuts the text into windows at a new offset, and visits them in a new order."""
+
+    def __init__(self, split: Split, context: int, seed: int) -> None:
+        if len(split.tokens) <= context:
+            raise ChalkError(
+                f"The text gives {len(split.tokens)} tokens to train on, and a context of {context} needs more "
+                "than that. Add more text, or choose a smaller context."
+            )
+        self.split, self.context, self.seed = split, context, seed
+        self.last_start = len(split.tokens) - context - 1
+        spaced = np.arange(max(self.last_start // context, 1)) * context
+        self.places = spaced if split.starts is None else split.starts[split.starts <= self.last_start]
+        self._pass: tuple[int, Array] = (-1, self.places)
+
+    def _order(self, number: int) -> Array:
+        if self._pass[0] != number:
+            chance = np.random.RandomState([self.seed, number])  # NumPy promises never to change this stream
+            offset = chance.randint(self.last_start - self.places[-1] + 1) if self.split.starts is None else 0
+            self._pass = number, chance.permutation(self.places) + offset
+        return self._pass[1]
+
+    def take(self, position: int, count: int) -> tuple[Array, Array | None]:
+        """`count` windows from `position` on: tokens (count, context + 1), and which targets count, if not all do."""
+        size = len(self.places)
+        passes = range(position // size, (position + count - 1) // size + 1)
+        starts = np.concatenate(
+            [self._order(n)[max(position - n * size, 0) : position + count - n * size] for n in passes]
+        )
+        tokens, mask = self.split.tokens, self.split.mask
+        windows = sliding_window_view(tokens, self.context + 1)[starts]
+        return windows, None if mask is None else sliding_window_view(mask, self.context)[starts + 1]
+
+
+def scoring_windows(split: Split, context: int, rows: int, most_batches: int | None) -> tuple[Array, Array]:
+    """Windows that predict each token once, or an even spread of them.
+
+    Gives tokens (batches, rows, context + 1) and which targets count (batches, rows, context).
+    """
+    length = len(split.tokens)
+    starts = np.arange(0, length - 1, context) if split.starts is None else split.starts
+    if most_batches is not None and len(starts) > most_batches * rows:
+        starts = starts[np.linspace(0, len(starts) - 1, most_batches * rows).astype(np.int64)]
+    starts = np.append(starts, np.full(-len(starts) % rows, length))
+    places = starts[:, None] + np.arange(context + 1)
+    counts = places[:, 1:] <= np.append(starts[1:], length).clip(max=length - 1)[:, None]  # up to the next window
+    places = places.clip(max=length - 1)
+    if split.mask is not None:
+        counts &= split.mask[places[:, 1:]]
+    return split.tokens[places].reshape(-1, rows, context + 1), counts.reshape(-1, rows, context)

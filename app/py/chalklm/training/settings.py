@@ -1,0 +1,55 @@
+"""How to train."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from chalklm.checks import check_fields
+from chalklm.graph import Array
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    steps: int = 1000
+    batch: int = 16
+    seed: int = 0
+    optimiser: Literal["adamw", "muon"] = "adamw"
+    rate: float = 2e-3
+    embedding_factor: float = 1.0  # multiples of the rate: for the embedding,
+    head_factor: float = 1.0  # for an untied head,
+    other_factor: float = 1.0  # and for whatever else AdamW moves
+    warmup: int = 100  # steps; at most a tenth of the run
+    decay: float = 0.7  # the last share of the run, over which the rate falls in a straight line
+    final_rate: float = 0.0  # as a share of `rate`
+    beta1: float = 0.9
+    beta2: float = 0.99
+    momentum: float = 0.95  # Muon's
+    weight_decay: float = 0.1
+    clip: float = 1.0  # the largest gradient norm; 0 is no limit
+    label_smoothing: float = 0.0
+    validate_every: int | None = None  # steps; None is twenty times a run, 0 is never
+    precision: Literal["auto", "f32", "mixed"] = "auto"
+    recompute: bool | None = None  # gradient checkpointing; None is when memory calls for it
+    accumulate: int | None = None  # the parts that a batch is cut into; None is as few as fit
+
+    def __post_init__(self) -> None:
+        check_fields(
+            self,
+            **dict.fromkeys(("embedding_factor", "head_factor", "other_factor", "clip"), (0, 1000)),
+            **dict.fromkeys(("decay", "final_rate", "label_smoothing"), (0, 1)),
+            **dict.fromkeys(("beta1", "beta2", "momentum"), (0, 0.9999)),
+            **dict.fromkeys(("warmup", "validate_every"), (0, 10**7)),
+            **dict.fromkeys(("batch", "accumulate"), (1, 4096)),
+            steps=(1, 10**7),
+            seed=(0, 2**32 - 1),
+            rate=(0, 100),
+            weight_decay=(0, 10),
+        )
+
+    def rates(self, steps: Array) -> Array:
+        """The rate for each step, counted from 0: a warm-up, a level stretch, then the decay."""
+        rising = (steps + 1) / max(min(self.warmup, self.steps // 10), 1)
+        left = np.clip((self.steps - steps) / max(self.decay * self.steps, 1), 0 if self.decay else 1, 1)
+        rates: Array = self.rate * np.minimum(rising, self.final_rate + (1 - self.final_rate) * left)
+        return rates
