@@ -1,9 +1,10 @@
 """Files to documents, and documents to the tokens that a model trains on."""
 
 from chalklm.data.corpus import Corpus, Split, build_corpus
+from chalklm.data.dataset import Dataset
 from chalklm.data.documents import Conversation, Document, Turn, texts_of
 from chalklm.data.framing import encode_chat_prompt, encode_conversation
-from chalklm.data.reading import Dataset, read_files
+from chalklm.data.reading import read_files
 
 __all__ = [
     "Conversation",

@@ -5,22 +5,24 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chalklm.data.documents import Document, texts_of
-from chalklm.data.framing import encode_masked, frame
+from chalklm.data.framing import Mask, Tokens, encoding_conversations, encoding_texts
 from chalklm.errors import ChalkError
+from chalklm.jobs import Job, Step, finish
 from chalklm.tokenisers.base import Tokeniser, to_bytes
-from chalklm.tokenisers.specials import BOS, PAD
+from chalklm.tokenisers.specials import BOS, PAD, Framing
+
+STRIDE = 1 << 16  # documents or tokens handled at a time
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    tokens: NDArray[np.unsignedinteger[Any]]
-    mask: NDArray[np.bool_] | None = None  # True where predicting this token counts in the loss
+    tokens: Tokens
+    mask: Mask | None = None  # True where predicting this token counts in the loss
     starts: NDArray[np.int64] | None = None  # where a window may begin; None is anywhere
 
 
@@ -38,82 +40,98 @@ class Corpus:
         return digest.hexdigest()[:16]
 
 
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Documents encoded and split, which is all the slow work, and does not depend on the model."""
+
+    tokeniser: Tokeniser
+    framing: Framing
+    tokens: Tokens
+    mask: Mask | None
+    cut: int  # training tokens lie before this place, validation tokens from it on
+    by_document: bool  # False if validation is a tail
+    counts: NDArray[np.int64]  # by id
+
+    def corpus(self, context: int | None = None) -> Corpus:
+        if self.mask is not None:
+            parts = slice(self.cut), slice(self.cut, None)
+            corpus = Corpus(*(_conversation_windows(self.tokens[part], self.mask[part], context) for part in parts))
+        elif context is not None and self.cut <= context:
+            raise ChalkError(
+                f"The text is too short: it gives {self.cut} tokens to train on, and a context of {context} needs more "
+                "than that. Add more text, or choose a smaller context."
+            )
+        else:
+            corpus = Corpus(Split(self.tokens[: self.cut]), Split(self.tokens[self.cut :]))
+        self.tokeniser.record_data(self.framing, self.counts)
+        return corpus
+
+
 def build_corpus(
-    documents: Sequence[Document],
-    tokeniser: Tokeniser,
-    *,
-    context: int | None = None,
-    validation_fraction: float = 0.1,
+    documents: Sequence[Document], tokeniser: Tokeniser, *, context: int | None = None, validation_fraction: float = 0.1
 ) -> Corpus:
     """Encodes and splits the documents, and records on the tokeniser how they were framed.
 
-    One whole text gets no specials and gives its tail for validation. Several documents are
-    shuffled, and whole ones are held out. Given the model's `context`, windows begin where
-    conversations do, and a text too short for one window is refused.
+    One whole text gets no specials and gives its tail for validation. Several documents are shuffled, and whole ones
+    are held out. Given the model's `context`, windows begin where conversations do, and too short a text is refused.
     """
+    return finish(encoding_documents(documents, tokeniser, validation_fraction)).corpus(context)
+
+
+def encoding_documents(documents: Sequence[Document], tokeniser: Tokeniser, fraction: float = 0.1) -> Job[Encoded]:
     if not documents:
         raise ChalkError("There is no text to learn from. Give a file or paste some text.")
-    dtype = np.uint16 if tokeniser.size <= 1 << 16 else np.uint32
-    if not all(isinstance(document, str) for document in documents):
-        parts = _hold_out(documents, validation_fraction)
-        corpus = Corpus(*(_conversations(part, tokeniser, context, dtype) for part in parts))
-        tokeniser.framing = "conversations"
-        return corpus
-    if len(documents) == 1:
-        tokens, held = tokeniser.encode(next(texts_of(documents))).astype(dtype), 0
+    if not 0 <= fraction < 1:
+        raise ChalkError(f"A validation fraction of {fraction} is not possible. Choose one from 0 to below 1.")
+    documents, held = yield from _shuffling(documents, fraction)
+    framing: Framing = "text" if len(documents) == 1 else "documents"
+    mask = None
+    if all(isinstance(document, str) for document in documents):
+        tokens = yield from encoding_texts(list(texts_of(documents)), tokeniser, framed=framing == "documents")
     else:
-        train, validation = _hold_out(documents, validation_fraction)
-        ids, lengths = tokeniser.encode_many(list(texts_of(train + validation)))
-        tokens = frame(ids, lengths).astype(dtype)
-        held = int((lengths[len(train) :] + 2).sum())
-    cut = len(tokens) - held
-    if not validation_fraction / 3 <= held / max(len(tokens), 1) <= validation_fraction * 3:
-        cut = int(len(tokens) * (1 - validation_fraction))
-    if context is not None and cut <= context:
-        raise ChalkError(
-            f"The text gives {cut} tokens to train on, and a context of {context} needs more "
-            "than that. Add more text, or choose a smaller context."
-        )
-    tokeniser.framing = "text" if len(documents) == 1 else "documents"
-    return Corpus(Split(tokens[:cut]), Split(tokens[cut:]))
+        framing = "conversations"
+        tokens, mask = yield from encoding_conversations(documents, tokeniser)
+    cut = int(np.flatnonzero(tokens == BOS)[-held]) if held else len(tokens)
+    # Texts too few or too uneven to hold out whole give a tail instead.
+    by_document = mask is not None or fraction / 3 < 1 - cut / max(len(tokens), 1) < min(fraction * 3, 1)
+    if not by_document:
+        cut = int(len(tokens) * (1 - fraction))
+    counts = np.zeros(tokeniser.size, np.int64)
+    for start in range(0, len(tokens), STRIDE):
+        counts += np.bincount(tokens[start : start + STRIDE].astype(np.intp), minlength=tokeniser.size)
+    return Encoded(tokeniser, framing, tokens, mask, cut, by_document, counts)
 
 
-def _hold_out(
-    documents: Sequence[Document], fraction: float
-) -> tuple[list[Document], list[Document]]:
-    """Shuffles and splits by hashes, so that copies of a document all fall on one side."""
-    keys = np.array([zlib.crc32(to_bytes("".join(texts_of([d])))) for d in documents], np.uint32)
-    held = keys < np.sort(keys)[int(len(keys) * fraction)]
+def _shuffling(documents: Sequence[Document], fraction: float) -> Job[tuple[list[Document], int]]:
+    """A fixed shuffle, and how many at its end to hold out. Copies of a document all fall on one side."""
+    if len(documents) == 1:
+        return list(documents), 0
+    keys = np.empty(len(documents), np.uint32)
+    for start in range(0, len(documents), STRIDE):
+        keys[start : start + STRIDE] = [_hash(document) for document in documents[start : start + STRIDE]]
+        yield Step("encoding", 0.0)
+    spared = int(len(keys) * fraction)
+    held = keys < np.partition(keys, spared)[spared]
     mixed = (keys + np.arange(len(keys), dtype=np.uint32)) * np.uint32(0x9E3779B1)
-    order = np.argsort(mixed, kind="stable")
-    train, validation = order[~held[order]], order[held[order]]
-    return [documents[i] for i in train], [documents[i] for i in validation]
+    order = np.argsort(mixed >> 1 | held.astype(np.uint32) << 31, kind="stable")
+    return list(map(documents.__getitem__, order)), int(held.sum())
 
 
-def _conversations(
-    documents: Sequence[Document],
-    tokeniser: Tokeniser,
-    context: int | None,
-    dtype: type[np.unsignedinteger[Any]],
-) -> Split:
-    if not documents:
-        return Split(np.empty(0, dtype), np.empty(0, np.bool_))
-    parts = [encode_masked(document, tokeniser) for document in documents]
-    parts.append((np.full(context or 0, PAD, np.int32), np.zeros(context or 0, np.bool_)))
-    tokens = np.concatenate([ids for ids, _ in parts]).astype(dtype)
-    mask = np.concatenate([counted for _, counted in parts])
-    if context is None:
+def _hash(document: Document) -> int:
+    text = document if isinstance(document, str) else "".join(turn.content for turn in document)
+    return zlib.crc32(to_bytes(text))
+
+
+def _conversation_windows(tokens: Tokens, mask: Mask, context: int | None) -> Split:
+    """Pads the end so that the last conversation has a whole window, and enters long ones part of the way in too."""
+    if context is None or not len(tokens):
         return Split(tokens, mask)
-    # A conversation longer than the context is also entered part of the way through.
-    firsts = np.flatnonzero(tokens == BOS).tolist()
-    step = max(context // 2, 1)
-    starts = np.array(
-        [
-            start
-            for first, end in zip(firsts, [*firsts[1:], len(tokens) - context], strict=True)
-            for start in range(first, max(end - context - 1 + step, first + 1), step)
-            if mask[start + 1 : start + context + 1].any()
-        ],
-        np.int64,
-    )
-    return Split(tokens, mask, starts)
+    firsts, step = np.flatnonzero(tokens == BOS).tolist(), max(context // 2, 1)
+    starts = [
+        start
+        for first, end in zip(firsts, [*firsts[1:], len(tokens)], strict=True)
+        for start in range(first, max(end - context - 1 + step, first + 1), step)
+        if mask[start + 1 : start + context + 1].any()
+    ]
+    padded = np.pad(tokens, (0, context), constant_values=PAD)
+    return Split(padded, np.pad(mask, (0, context)), np.array(starts, np.int64))

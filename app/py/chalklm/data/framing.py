@@ -1,26 +1,25 @@
-"""Puts the special tokens around documents and turns."""
+"""Encodes documents, with the special tokens around them and their turns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklm.data.documents import Document, Turn
+from chalklm.data.documents import Document, Turn, texts_of
+from chalklm.jobs import Job, Step, finish
 from chalklm.tokenisers.base import Ids, Tokeniser
+from chalklm.tokenisers.batches import batches
 from chalklm.tokenisers.specials import BOS, EOS, TURN_IDS
 
+Tokens = NDArray[np.unsignedinteger[Any]]
+Mask = NDArray[np.bool_]
 
-def encode_conversation(
-    turns: Sequence[Turn], tokeniser: Tokeniser
-) -> tuple[Ids, NDArray[np.bool_]]:
+
+def encode_conversation(turns: Sequence[Turn], tokeniser: Tokeniser) -> tuple[Ids, Mask]:
     """The ids, and beside them the loss mask: the assistant's words, their end, and <eos>."""
-    ids, mask = [BOS], [False]
-    for role, content in turns:
-        start, end = TURN_IDS[role]
-        said = [*tokeniser.encode(content).tolist(), end]
-        ids += [start, *said]
-        mask += [False] + [role == "assistant"] * len(said)
-    return np.array([*ids, EOS], np.int32), np.array([*mask, True])
+    tokens, mask = finish(encoding_conversations([tuple(turns)], tokeniser))
+    return tokens.astype(np.int32), mask
 
 
 def encode_chat_prompt(turns: Sequence[Turn], tokeniser: Tokeniser) -> list[int]:
@@ -29,16 +28,48 @@ def encode_chat_prompt(turns: Sequence[Turn], tokeniser: Tokeniser) -> list[int]
     return [*ids[:-1].tolist(), TURN_IDS["assistant"][0]]
 
 
-def encode_masked(document: Document, tokeniser: Tokeniser) -> tuple[Ids, NDArray[np.bool_]]:
-    """A document among conversations. All of a plain text counts in the loss."""
-    if not isinstance(document, str):
-        return encode_conversation(document, tokeniser)
-    ids = np.array([BOS, *tokeniser.encode(document).tolist(), EOS], np.int32)
-    return ids, ids != BOS
+def encoding_texts(texts: Sequence[str], tokeniser: Tokeniser, *, framed: bool) -> Job[Tokens]:
+    """The texts' ids end to end, each text between <bos> and <eos> if `framed`."""
+    dtype = np.uint16 if tokeniser.size <= 1 << 16 else np.uint32
+    packed = bytearray()  # grows in place, where joining arrays at the end would need the memory twice
+    for batch in batches(texts):
+        ids, lengths = tokeniser.encode_many(batch.texts)
+        if framed:
+            ends = np.cumsum(lengths)
+            ids = np.insert(ids, np.stack([ends - lengths, ends], axis=1).ravel(), np.tile([BOS, EOS], len(lengths)))
+            ids = ids[0 if batch.opens else 1 : None if batch.closes else -1]
+        packed += ids.astype(dtype).tobytes()
+        yield Step("encoding", batch.done)
+    return np.frombuffer(packed, dtype)
 
 
-def frame(ids: Ids, lengths: Ids) -> Ids:
-    """Texts that lie end to end, each put between <bos> and <eos>."""
-    ends = np.cumsum(lengths)
-    places = np.stack([ends - lengths, ends], axis=1).ravel()
-    return np.insert(ids, places, np.tile([BOS, EOS], len(lengths)))
+def encoding_conversations(documents: Sequence[Document], tokeniser: Tokeniser) -> Job[tuple[Tokens, Mask]]:
+    """The ids end to end, and the loss mask. A plain text among conversations all counts in the loss."""
+    said = yield from encoding_texts(list(texts_of(documents)), tokeniser, framed=True)
+    spans = zip(_places(said, BOS), _places(said, EOS), strict=True)
+    size = len(said) + 2 * sum(not isinstance(document, str) for document in documents)
+    tokens, mask, at = np.empty(size, said.dtype), np.zeros(size, np.bool_), 0
+    for index, document in enumerate(documents):
+        tokens[at] = BOS
+        at += 1
+        if isinstance(document, str):
+            start, end = next(spans)
+            length = end - start - 1
+            tokens[at : at + length], mask[at : at + length] = said[start + 1 : end], True
+            at += length
+        else:
+            for (role, _), (start, end) in zip(document, spans, strict=False):
+                last = at + end - start
+                tokens[at:last] = said[start:end]
+                tokens[at], tokens[last] = TURN_IDS[role]
+                mask[at + 1 : last + 1] = role == "assistant"
+                at = last + 1
+        tokens[at], mask[at] = EOS, True
+        at += 1
+        if index % 1000 == 999:
+            yield Step("encoding", 1.0)
+    return tokens, mask
+
+
+def _places(tokens: Tokens, token: int) -> Iterable[int]:
+    return map(int, np.flatnonzero(tokens == token))

@@ -90,6 +90,10 @@ class Tokeniser(ABC):
         known = np.flatnonzero(self.allowed()).tolist()
         return [min(known, key=lambda i: (self.pieces[i] != b"\n", self.pieces[i] != b" "))]
 
+    def record_data(self, framing: Framing, counts: NDArray[np.int64]) -> None:
+        """Notes what a model is about to train on: how it is framed, and how often each id occurs in it."""
+        self.framing = framing
+
     def stop_ids(self) -> tuple[int, ...]:
         """The ids with which a model says that it has finished."""
         return STOP_IDS[self.framing]

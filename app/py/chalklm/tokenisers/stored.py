@@ -2,10 +2,11 @@
 
 from chalklm.errors import ChalkError
 from chalklm.tokenisers.base import FORMAT_VERSION, Tokeniser
+from chalklm.tokenisers.bpe import BPETokeniser
 from chalklm.tokenisers.characters import CharTokeniser
 from chalklm.tokenisers.specials import STOP_IDS
 
-KINDS: dict[str, type[Tokeniser]] = {CharTokeniser.kind: CharTokeniser}
+KINDS: dict[str, type[Tokeniser]] = {CharTokeniser.kind: CharTokeniser, BPETokeniser.kind: BPETokeniser}
 
 
 def tokeniser_from_json(stored: object) -> Tokeniser:

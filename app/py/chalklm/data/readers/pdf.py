@@ -1,0 +1,39 @@
+"""The text layer of a PDF."""
+
+import io
+
+from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source, tidy
+from chalklm.data.limits import MAX_PDF_PAGES, refuse_oversize
+from chalklm.data.readers.host import library, parsing
+from chalklm.data.readers.plain import adding_text
+from chalklm.errors import ChalkError
+from chalklm.jobs import Job, Step
+
+LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+
+
+def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
+    yield from library("pypdf")
+    import pypdf
+
+    texts: list[str] = []
+    size = 0
+    with parsing(source, "PDF"):
+        try:
+            pages = pypdf.PdfReader(io.BytesIO(content)).pages
+            if len(pages) > MAX_PDF_PAGES:
+                raise ChalkError(f"{source.name} has more than the limit of {MAX_PDF_PAGES:,} pages. Use a part of it.")
+            for number, page in enumerate(pages, 1):
+                if text := page.extract_text().strip():
+                    texts.append(text)
+                size += len(text)
+                refuse_oversize(source.name, size, "unpacks to")
+                yield Step("reading", number / len(pages))
+        except (pypdf.errors.FileNotDecryptedError, pypdf.errors.DependencyError) as error:
+            advice = "Open it and save a copy with no password, or paste its text."
+            raise NothingToRead(source.name, "is a locked PDF", advice) from error
+    if not texts:
+        advice = "Run it through text recognition (OCR) first, or use the document that it was made from."
+        raise NothingToRead(source.name, "has no text on any page, so it is probably scanned", advice)
+    dataset.leave_out(source, "pages with no text, perhaps scanned", len(pages) - len(texts))
+    yield from adding_text(tidy("\n".join(texts).translate(LIGATURES)), source, options, dataset)

@@ -1,0 +1,107 @@
+"""Rows of cells to records: where the header is, if there is one."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from chalklm.data.dataset import Dataset, ReadOptions, Source
+from chalklm.data.limits import MAX_COLUMNS
+from chalklm.data.readers.conversations import fold
+from chalklm.data.readers.records import KNOWN, SAMPLE, adding_records
+from chalklm.errors import ChalkError
+from chalklm.jobs import Job
+
+TITLE_ROWS = 10  # at most, above the header
+# Words that head a column of text, and are seldom the first item of a list.
+HEADINGS = frozenset(
+    word + ending
+    for word in ("name", "first name", "word", "sentence", "line", "title", "message", "comment", "review", "quote")
+    for ending in ("", "s")
+) | {"texts", "story", "essay", "poem", "tweet", "description", "nimi", "teksti", "texte", "texto"}
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    number: int  # as an editor or a spreadsheet shows it
+    done: float
+
+    def filled(self) -> list[str]:
+        return [fold(cell) for cell in self.cells if cell.strip()]
+
+
+def adding_table(rows: Iterable[Row], source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
+    rest = _without_empty(rows, source, dataset)
+    sample = list(islice(rest, SAMPLE))
+    if not sample:
+        return
+    first, source.header = _find_start(sample, options)
+    dataset.leave_out(source, "title rows above the table", first)
+    heading = sample[first].cells if source.header else []
+    body = sample[first + source.header :]
+    names: dict[int, str] = {}
+    for index in sorted({i for row in sample[first:] for i, cell in enumerate(row.cells) if cell.strip()}):
+        name = heading[index].strip() if index < len(heading) else ""
+        names[index] = name if name and fold(name) not in map(fold, names.values()) else f"column {index + 1}"
+
+    def records() -> Iterator[tuple[dict[str, str], float]]:
+        for row in chain(body, rest):
+            if heading and source.format != "xlsx" and "".join(row.cells[len(heading) :]).strip():
+                raise ChalkError(
+                    f"{source.name}, line {row.number}, has {len(row.cells)} cells under a header of {len(heading)}. "
+                    "Put double quotes around any text that has the separator in it."
+                )
+            yield {name: row.cells[i] if i < len(row.cells) else "" for i, name in names.items()}, row.done
+
+    yield from adding_records(records(), source, options, dataset)
+
+
+def names_columns(cells: Iterable[str], wanted: str | None) -> bool:
+    """Whether these cells include the column that the user asked for, or one that is known to hold text."""
+    names = set(map(fold, cells))
+    asked = wanted is not None and not wanted.isdigit() and fold(wanted) in names
+    return asked or any(names.issuperset(columns) for columns in KNOWN)
+
+
+def _without_empty(rows: Iterable[Row], source: Source, dataset: Dataset) -> Iterator[Row]:
+    for row in rows:
+        if len(row.cells) > MAX_COLUMNS and any(row.cells[MAX_COLUMNS:]):
+            raise ChalkError(f"{source.name} has more than {MAX_COLUMNS:,} columns. Save the text's column alone.")
+        if any(map(str.strip, row.cells)):
+            yield row
+        else:
+            dataset.leave_out(source, "empty rows")
+
+
+def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
+    """The index of the table's first row, and whether that row is a header."""
+    if options.header is False:
+        return 0, False
+    widths = Counter(len(row.filled()) for row in sample)
+    several = sum(count for width, count in widths.items() if width > 1) >= max(len(sample) / 3, min(len(sample), 2))
+    for index, row in enumerate(sample[:TITLE_ROWS]):
+        cells = row.filled()
+        if len(cells) > 1 and names_columns(cells, options.column):
+            return index, True
+        if len(cells) == 1 and not several and (names_columns(cells, options.column) or cells[0] in HEADINGS):
+            # Further down a list, such a word is just an item, unless what stands above it reads as a title.
+            titled = all(" " in above.filled()[0] for above in sample[:index])
+            if titled or row.number > sample[index - 1].number + 1 or (index == 1 and cells == ["text"]):
+                return index, True
+    if not several:
+        return 0, bool(options.header)
+    usual = max((width for width in widths if width > 1), key=widths.__getitem__)
+    first = next((i for i, row in enumerate(sample[:TITLE_ROWS]) if len(row.filled()) >= max(usual - 1, 2)), 0)
+    if options.header or _reads_as_header(sample[first], sample[first + 1 :]):
+        return first, True
+    return 0, False
+
+
+def _reads_as_header(row: Row, below: list[Row]) -> bool:
+    """Short labels with no numbers or sentences among them, none of which comes again in its own column."""
+    labels = all(
+        len(cell.split()) <= 3 and len(cell) <= 40 and cell[-1] not in ".!" and any(map(str.isalpha, cell))
+        for cell in row.filled()
+    )
+    again = any(a.strip() and a == b for other in below for a, b in zip(row.cells, other.cells, strict=False))
+    return bool(below) and labels and (not again or not HEADINGS.isdisjoint(row.filled()))
