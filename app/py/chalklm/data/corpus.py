@@ -112,7 +112,7 @@ def _shuffling(documents: Sequence[Document], fraction: float) -> Job[tuple[list
         yield Step("encoding", 0.0)
     spared = int(len(keys) * fraction)
     held = keys < np.partition(keys, spared)[spared]
-    mixed = (keys + np.arange(len(keys), dtype=np.uint32)) * np.uint32(0x9E3779B1)
+    mixed = np.multiply(keys + np.arange(len(keys), dtype=np.uint32), np.uint32(0x9E3779B1))
     order = np.argsort(mixed >> 1 | held.astype(np.uint32) << 31, kind="stable")
     return list(map(documents.__getitem__, order)), int(held.sum())
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from chalklm.data import limits
@@ -17,6 +18,8 @@ class ReadOptions:
     column: str | None = None  # a name in any case, or a number from 1
     header: bool | None = None  # whether a table's first row names its columns
     lines: bool | None = None  # whether each line of a plain text is a document
+    # The browser's Parquet reader: a file to JSON Lines, or to None if it unpacks past the limits.
+    read_parquet: Callable[[bytes], Awaitable[str | None]] | None = None
 
 
 @dataclass

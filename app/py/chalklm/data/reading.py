@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from chalklm.data import limits
 from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source
-from chalklm.data.readers.host import parsing
+from chalklm.data.readers.damage import parsing
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job, finish
 
@@ -81,19 +81,25 @@ class _Reading:
             if content.startswith(start):
                 raise NothingToRead(source.name, why, SAVE_AS)
         ending = PurePosixPath(source.name.strip()).suffix.lower()
-        source.format = next((f for start, f in BY_START.items() if content.startswith(start)), BY_ENDING.get(ending, "text"))
+        source.format = next(
+            (f for start, f in BY_START.items() if content.startswith(start)), BY_ENDING.get(ending, "text")
+        )
         if ending == ".pdf" and b"%PDF-" in content[:1024]:
             source.format = "pdf"
         if source.format == "zip":
             yield from self._zip(source, content, depth)
         elif content and source.format == "text" and ending in (".pdf", ".docx", ".xlsx", ".parquet", ".zip"):
-            raise NothingToRead(source.name, f"is not really a {ending} file", "Save it again, or rename it .txt if it is text.")
+            raise NothingToRead(
+                source.name, f"is not really a {ending} file", "Save it again, or rename it .txt if it is text."
+            )
         if source.format != "zip":
             reader = import_module(f"chalklm.data.readers.{READERS[source.format]}")
             yield from reader.read(content, source, self.options, self.dataset)
             self.dataset.sources += [source] if source.documents else []
         if not source.documents:
-            reasons = [why for name, why in self.dataset.left_out if name.startswith(source.name) and "empty" not in why]
+            reasons = [
+                why for name, why in self.dataset.left_out if name.startswith(source.name) and "empty" not in why
+            ]
             why = f"has no text to use (left out: {'; '.join(dict.fromkeys(reasons[:3]))})" if reasons else "is empty"
             raise NothingToRead(source.name, why, "Choose a file with some text in it.")
 

@@ -23,7 +23,7 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
 
 
-def _keep_surrogates(error: UnicodeError) -> tuple[str | bytes, int]:
+def _keep_surrogates(error: Any) -> tuple[str | bytes, int]:
     try:
         return codecs.lookup_error("surrogatepass")(error)
     except UnicodeError:

@@ -4,7 +4,6 @@ import codecs
 import io
 
 from chalklm.data.dataset import NothingToRead, ReadOptions, Source, tidy
-from chalklm.data.readers.host import library
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job, Step
 
@@ -13,7 +12,7 @@ WESTERN_HEAD_START = 0.04  # in confidence: a few accents fit many code pages, a
 
 
 def decoding(content: bytes, source: Source, options: ReadOptions) -> Job[str]:
-    source.encoding = options.encoding or (yield from _detecting(content, source))
+    source.encoding = options.encoding or _detect(content, source)
     parts: list[str] = []
     stream = io.BytesIO(content)
     try:
@@ -31,11 +30,10 @@ def decoding(content: bytes, source: Source, options: ReadOptions) -> Job[str]:
     return "".join(parts)
 
 
-def _detecting(content: bytes, source: Source) -> Job[str]:
+def _detect(content: bytes, source: Source) -> str:
     # chardet goes by a file's first bytes before anything else, and takes a text that begins "BMW" for a picture.
     if b"\0" not in content and _is_utf8(content):
         return "utf-8"
-    yield from library("chardet")
     import chardet
 
     guesses = chardet.detect_all(

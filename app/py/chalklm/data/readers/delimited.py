@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from chalklm.data.dataset import Dataset, ReadOptions, Source
 from chalklm.data.limits import MAX_BYTES
@@ -45,7 +46,7 @@ def _rows(text: str, separator: str, name: str, *, quoted: bool = True) -> Itera
         for batch, done in line_batches(text):  # noqa: B007
             yield from (line + "\n" for line in batch)
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     try:
         for cells in reader:

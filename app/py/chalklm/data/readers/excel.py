@@ -1,10 +1,13 @@
 """Excel workbooks: each visible sheet is a table."""
 
 import io
+import warnings
 from dataclasses import replace
 
+import openpyxl
+
 from chalklm.data.dataset import Dataset, ReadOptions, Source
-from chalklm.data.readers.host import library, parsing
+from chalklm.data.readers.damage import parsing
 from chalklm.data.readers.records import UnclearColumn
 from chalklm.data.readers.tables import Row, adding_table
 from chalklm.errors import ChalkError
@@ -14,9 +17,7 @@ EXCEL_ROWS = 1 << 20
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    yield from library("openpyxl")
-    import openpyxl
-
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no text
     tables: list[Source] = []
     unclear: list[UnclearColumn] = []
     with parsing(source, "Excel file"):

@@ -6,7 +6,7 @@ from typing import Any
 
 from chalklm.data import limits
 from chalklm.data.dataset import Dataset, ReadOptions, Source
-from chalklm.data.readers import host
+from chalklm.data.readers.damage import parsing
 from chalklm.data.readers.json_files import json_lines
 from chalklm.data.readers.records import adding_records
 from chalklm.errors import ChalkError
@@ -14,10 +14,10 @@ from chalklm.jobs import Job, wait_for
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    with host.parsing(source, "Parquet file"):
-        if host.parquet_to_json_lines is None:
+    with parsing(source, "Parquet file"):
+        if options.read_parquet is None:
             records = _arrow_rows(content, source)
-        elif (text := (yield from wait_for(host.parquet_to_json_lines(content, limits.MAX_BYTES)))) is not None:
+        elif (text := (yield from wait_for(options.read_parquet(content)))) is not None:
             records = json_lines(text, source)
         else:
             raise _too_large(source)
@@ -29,11 +29,17 @@ def _arrow_rows(content: bytes, source: Source) -> Iterator[tuple[Any, float]]:
 
     file = ParquetFile(io.BytesIO(content))
     groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-    if sum(group.total_byte_size for group in groups) > limits.MAX_BYTES or file.metadata.num_rows > limits.MAX_DOCUMENTS:
+    if (
+        sum(group.total_byte_size for group in groups) > limits.MAX_BYTES
+        or file.metadata.num_rows > limits.MAX_DOCUMENTS
+    ):
         raise _too_large(source)
     rows = (row for batch in file.iter_batches(batch_size=64, use_threads=False) for row in batch.to_pylist())
     for index, row in enumerate(rows):
-        yield {key: None if isinstance(value, bytes) else value for key, value in row.items()}, index / file.metadata.num_rows
+        yield (
+            {key: None if isinstance(value, bytes) else value for key, value in row.items()},
+            index / file.metadata.num_rows,
+        )
 
 
 def _too_large(source: Source) -> ChalkError:

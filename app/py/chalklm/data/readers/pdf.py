@@ -1,21 +1,23 @@
 """The text layer of a PDF."""
 
 import io
+import logging
+
+import pypdf
 
 from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source, tidy
 from chalklm.data.limits import MAX_PDF_PAGES, refuse_oversize
-from chalklm.data.readers.host import library, parsing
+from chalklm.data.readers.damage import parsing
 from chalklm.data.readers.plain import adding_text
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job, Step
 
 LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
+logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it logs each flaw that it reads past
+
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    yield from library("pypdf")
-    import pypdf
-
     texts: list[str] = []
     size = 0
     with parsing(source, "PDF"):

@@ -4,16 +4,15 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+from mammoth import documents, docx
+
 from chalklm.data.dataset import Dataset, ReadOptions, Source, tidy
-from chalklm.data.readers.host import library, parsing
+from chalklm.data.readers.damage import parsing
 from chalklm.data.readers.plain import adding_text
 from chalklm.jobs import Job
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    yield from library("mammoth")
-    from mammoth import documents, docx
-
     # mammoth's own raw text drops line breaks, which would run the lines of a poem together.
     def words(element: Any) -> Iterator[str]:
         if isinstance(element, documents.Text):
