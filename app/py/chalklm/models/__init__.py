@@ -1,7 +1,9 @@
 """Models: Python written with ops."""
 
+from chalklm.models.adapters import Adapter, Adapters
 from chalklm.models.config import GPTConfig
 from chalklm.models.gpt import GPT
-from chalklm.models.module import LanguageModel, Module, Parameter
+from chalklm.models.language import LanguageModel
+from chalklm.models.module import Module, Parameter
 
-__all__ = ["GPT", "GPTConfig", "LanguageModel", "Module", "Parameter"]
+__all__ = ["GPT", "Adapter", "Adapters", "GPTConfig", "LanguageModel", "Module", "Parameter"]

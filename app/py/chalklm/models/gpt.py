@@ -4,7 +4,8 @@ Shapes are in the margin. Nothing here computes: the lines are recorded once, th
 """
 
 from chalklm.models.config import GPTConfig
-from chalklm.models.module import LanguageModel, Module, Parameter
+from chalklm.models.language import LanguageModel
+from chalklm.models.module import Module, Parameter
 from chalklm.ops import Tensor, causal_attention, dropout, gelu, layer_norm, relu2, rms_norm, rope, split, tanh
 
 

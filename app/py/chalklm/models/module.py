@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from chalklm.errors import ChalkError
 from chalklm.graph import Array, current_trace, tracing
-from chalklm.models.config import GPTConfig
 from chalklm.ops import State, Tensor
 
 Role = Literal["hidden", "embedding", "head"]
@@ -57,6 +57,18 @@ class Module:
                 names.setdefault(id(member), (name, member))
         return dict(names.values())
 
+    def matching(self, patterns: Sequence[str]) -> dict[str, Parameter]:
+        """The parameters that any of these globs names, such as "blocks.*.mlp.*". Each glob must name one."""
+        parameters = self.parameters()
+        found: set[str] = set()
+        for pattern in [patterns] if isinstance(patterns, str) else patterns:
+            names = [pattern] if pattern in parameters else [name for name in parameters if fnmatchcase(name, pattern)]
+            if not names:
+                some = ", ".join(list(parameters)[:3])
+                raise ChalkError(f"No weight has a name like {pattern!r:.60}. This model's names begin: {some}.")
+            found.update(names)
+        return {name: parameter for name, parameter in parameters.items() if name in found}
+
     def initialise(self, seed: int) -> Self:
         for name, parameter in self.parameters().items():
             if parameter.std or parameter.value or parameter.node.home or parameter.node.waiting is not None:
@@ -77,21 +89,3 @@ class Module:
                 raise ChalkError(f"These weights are for another model: {name} holds {given} and needs {wanted}.")
         for name, parameter in parameters.items():
             parameter.write(weights[name])
-
-
-class LanguageModel(Module):
-    """Turns token ids (batch, time) into scores for each next token (batch, time, vocabulary)."""
-
-    def __init__(self, config: GPTConfig) -> None:
-        self.config = config
-
-    def logits(self, ids: Tensor) -> Tensor:
-        """Trace the model, with each node marked by the module that made it."""
-        for name, member in self.members():
-            if isinstance(member, Module):
-                vars(member)["_scope"] = name
-        logits = self(ids)
-        wanted = (*ids.shape, self.config.vocab_size)
-        if not isinstance(logits, Tensor) or logits.shape != wanted:
-            raise ChalkError(f"The model must return a tensor of shape {wanted}, a score for each token, not {logits}.")
-        return logits
