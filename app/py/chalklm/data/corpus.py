@@ -54,8 +54,8 @@ class Encoded:
 
     def corpus(self, context: int | None = None) -> Corpus:
         if self.mask is not None:
-            parts = slice(self.cut), slice(self.cut, None)
-            corpus = Corpus(*(_conversation_windows(self.tokens[part], self.mask[part], context) for part in parts))
+            parts = (Split(self.tokens[part], self.mask[part]) for part in (slice(self.cut), slice(self.cut, None)))
+            corpus = Corpus(*(_conversation_windows(part, context, self.tokeniser.specials) for part in parts))
         elif context is not None and self.cut <= context:
             raise ChalkError(
                 f"The text is too short: it gives {self.cut} tokens to train on, and a context of {context} needs more "
@@ -91,7 +91,7 @@ def encoding_documents(documents: Sequence[Document], tokeniser: Tokeniser, frac
     else:
         framing = "conversations"
         tokens, mask = yield from encoding_conversations(documents, tokeniser)
-    cut = int(np.flatnonzero(tokens == BOS)[-held]) if held else len(tokens)
+    cut = int(np.flatnonzero(tokens == tokeniser.specials[BOS])[-held]) if held else len(tokens)
     # Texts too few or too uneven to hold out whole give a tail instead.
     by_document = mask is not None or fraction / 3 < 1 - cut / max(len(tokens), 1) < min(fraction * 3, 1)
     if not by_document:
@@ -122,16 +122,17 @@ def _hash(document: Document) -> int:
     return zlib.crc32(to_bytes(text))
 
 
-def _conversation_windows(tokens: Tokens, mask: Mask, context: int | None) -> Split:
+def _conversation_windows(split: Split, context: int | None, specials: Sequence[int]) -> Split:
     """Pads the end so that the last conversation has a whole window, and enters long ones part of the way in too."""
-    if context is None or not len(tokens):
-        return Split(tokens, mask)
-    firsts, step = np.flatnonzero(tokens == BOS).tolist(), max(context // 2, 1)
+    tokens, mask = split.tokens, split.mask
+    if context is None or mask is None or not len(tokens):
+        return split
+    firsts, step = np.flatnonzero(tokens == specials[BOS]).tolist(), max(context // 2, 1)
     starts = [
         start
         for first, end in zip(firsts, [*firsts[1:], len(tokens)], strict=True)
         for start in range(first, max(end - context - 1 + step, first + 1), step)
         if mask[start + 1 : start + context + 1].any()
     ]
-    padded = np.pad(tokens, (0, context), constant_values=PAD)
+    padded = np.pad(tokens, (0, context), constant_values=specials[PAD])
     return Split(padded, np.pad(mask, (0, context)), np.array(starts, np.int64))

@@ -1,6 +1,7 @@
 """Encodes documents, with the special tokens around them and their turns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def encode_conversation(turns: Sequence[Turn], tokeniser: Tokeniser) -> tuple[Id
 def encode_chat_prompt(turns: Sequence[Turn], tokeniser: Tokeniser) -> list[int]:
     """The conversation so far, ending where the assistant's reply begins."""
     ids, _ = encode_conversation(turns, tokeniser)
-    return [*ids[:-1].tolist(), TURN_IDS["assistant"][0]]
+    return [*ids[:-1].tolist(), tokeniser.specials[TURN_IDS["assistant"][0]]]
 
 
 def encoding_texts(texts: Sequence[str], tokeniser: Tokeniser, *, framed: bool) -> Job[Tokens]:
@@ -36,7 +37,8 @@ def encoding_texts(texts: Sequence[str], tokeniser: Tokeniser, *, framed: bool) 
         ids, lengths = tokeniser.encode_many(batch.texts)
         if framed:
             ends = np.cumsum(lengths)
-            ids = np.insert(ids, np.stack([ends - lengths, ends], axis=1).ravel(), np.tile([BOS, EOS], len(lengths)))
+            marks = np.tile([tokeniser.specials[BOS], tokeniser.specials[EOS]], len(lengths))
+            ids = np.insert(ids, np.stack([ends - lengths, ends], axis=1).ravel(), marks)
             ids = ids[0 if batch.opens else 1 : None if batch.closes else -1]
         packed += ids.astype(dtype).tobytes()
         yield Step("encoding", batch.done)
@@ -46,11 +48,13 @@ def encoding_texts(texts: Sequence[str], tokeniser: Tokeniser, *, framed: bool) 
 def encoding_conversations(documents: Sequence[Document], tokeniser: Tokeniser) -> Job[tuple[Tokens, Mask]]:
     """The ids end to end, and the loss mask. A plain text among conversations all counts in the loss."""
     said = yield from encoding_texts(list(texts_of(documents)), tokeniser, framed=True)
-    spans = zip(_places(said, BOS), _places(said, EOS), strict=True)
+    specials = tokeniser.specials
+    starts = np.flatnonzero(said == specials[BOS]).tolist()
+    spans = ((start, following - 1) for start, following in pairwise([*starts, len(said)]))
     size = len(said) + 2 * sum(not isinstance(document, str) for document in documents)
     tokens, mask, at = np.empty(size, said.dtype), np.zeros(size, np.bool_), 0
     for index, document in enumerate(documents):
-        tokens[at] = BOS
+        tokens[at] = specials[BOS]
         at += 1
         if isinstance(document, str):
             start, end = next(spans)
@@ -61,15 +65,11 @@ def encoding_conversations(documents: Sequence[Document], tokeniser: Tokeniser) 
             for (role, _), (start, end) in zip(document, spans, strict=False):
                 last = at + end - start
                 tokens[at:last] = said[start:end]
-                tokens[at], tokens[last] = TURN_IDS[role]
+                tokens[at], tokens[last] = (specials[mark] for mark in TURN_IDS[role])
                 mask[at + 1 : last + 1] = role == "assistant"
                 at = last + 1
-        tokens[at], mask[at] = EOS, True
+        tokens[at], mask[at] = specials[EOS], True
         at += 1
         if index % 1000 == 999:
             yield Step("encoding", 1.0)
     return tokens, mask
-
-
-def _places(tokens: Tokens, token: int) -> Iterable[int]:
-    return map(int, np.flatnonzero(tokens == token))

@@ -93,7 +93,9 @@ async def score(
     missed = []
     for example in examples:
         question, answer = (tokeniser.encode(text).tolist() for text in example)
-        rows = (await logits([BOS, *question, *answer]))[len(question) :]  # (len(answer) + 1, vocabulary)
-        if allowed[rows[:, allowed].argmax(axis=1)].tolist() != [*answer, EOS]:
+        rows = (await logits([tokeniser.specials[BOS], *question, *answer]))[
+            len(question) :
+        ]  # (len(answer) + 1, vocabulary)
+        if allowed[rows[:, allowed].argmax(axis=1)].tolist() != [*answer, tokeniser.specials[EOS]]:
             missed.append(example)
     return Score(len(examples) - len(missed), len(examples), missed)

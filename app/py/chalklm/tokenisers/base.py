@@ -49,12 +49,13 @@ class Stream:
 
 
 class Tokeniser(ABC):
-    """Turns text into ids and back. Ids 0 to 9 are the specials, which no text encodes to."""
+    """Turns text into ids and back. No text encodes to a special. They are ids 0 to 9, except in GPT-2's."""
 
     kind: ClassVar[str]
 
     def __init__(self, ordinary: Iterable[bytes]) -> None:
         self.pieces: list[bytes] = [b""] * FIRST_ORDINARY + list(ordinary)  # by id
+        self.specials = list(range(FIRST_ORDINARY))  # this tokeniser's id for each of SPECIALS
         self.framing: Framing = "text"  # how the model's data was laid out; build_corpus sets it
 
     @abstractmethod
@@ -84,11 +85,23 @@ class Tokeniser(ABC):
         """The ids from which a model goes on with `text`: never none, even for no text."""
         ids: list[int] = self.encode(text).tolist()
         if self.framing != "text":
-            return [BOS, *ids]
+            return [self.specials[BOS], *ids]
         if ids:
             return ids
         known = np.flatnonzero(self.allowed()).tolist()
         return [min(known, key=lambda i: (self.pieces[i] != b"\n", self.pieces[i] != b" "))]
+
+    def unknown(self, text: str) -> list[str]:
+        """The characters of a text that have no token."""
+        return []
+
+    def grown(self, text: str) -> Self:
+        """A tokeniser that also knows the characters of this text. Every token keeps its id."""
+        return self
+
+    def framed(self, framing: Framing) -> Self:
+        self.framing = framing
+        return self
 
     def record_data(self, framing: Framing, counts: NDArray[np.int64]) -> None:
         """Notes what a model is about to train on: how it is framed, and how often each id occurs in it."""
@@ -117,8 +130,8 @@ class Tokeniser(ABC):
 
     def label(self, token: int) -> str:
         """A token as a person should see it: a special by name, part of a character as \\xNN."""
-        if token < FIRST_ORDINARY:
-            return SPECIALS[token]
+        if token in self.specials:
+            return SPECIALS[self.specials.index(token)]
         return self.pieces[token].decode("utf-8", "backslashreplace")
 
     def to_json(self) -> dict[str, Any]:

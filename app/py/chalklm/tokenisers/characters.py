@@ -10,6 +10,12 @@ from chalklm.tokenisers.base import Ids, Tokeniser, code_points, to_bytes
 from chalklm.tokenisers.specials import FIRST_ORDINARY
 
 
+def placed(tokens: Sequence[str], new: Iterable[str]) -> list[str]:
+    """The new tokens take the unused ids, then ids at the end."""
+    waiting = iter(new)
+    return [*(token or next(waiting, "") for token in tokens), *waiting]
+
+
 class CharTokeniser(Tokeniser):
     kind = "char"
 
@@ -30,8 +36,12 @@ class CharTokeniser(Tokeniser):
             seen.update(text)
         return cls(sorted(seen))
 
+    def look_up(self, text: str) -> Ids:
+        """Each character's id, or -1."""
+        return self._table.take(code_points(text).view("<i4"), mode="clip")
+
     def encode(self, text: str) -> Ids:
-        ids = self._table.take(code_points(text).view("<i4"), mode="clip")
+        ids = self.look_up(text)
         if len(ids) and ids.min() < 0:
             unknown = text[int(np.argmax(ids < 0))]
             raise ChalkError(
@@ -42,6 +52,12 @@ class CharTokeniser(Tokeniser):
 
     def encode_many(self, texts: Sequence[str]) -> tuple[Ids, Ids]:
         return self.encode("".join(texts)), np.fromiter(map(len, texts), np.int32, len(texts))
+
+    def unknown(self, text: str) -> list[str]:
+        return sorted(set(text).difference(self.characters))
+
+    def grown(self, text: str) -> Self:
+        return type(self)(placed(self.characters, self.unknown(text))).framed(self.framing)
 
     def fields(self) -> dict[str, Any]:
         return {"characters": self.characters}

@@ -4,9 +4,13 @@ from chalklm.errors import ChalkError
 from chalklm.tokenisers.base import FORMAT_VERSION, Tokeniser
 from chalklm.tokenisers.bpe import BPETokeniser
 from chalklm.tokenisers.characters import CharTokeniser
+from chalklm.tokenisers.gpt2 import GPT2Tokeniser
+from chalklm.tokenisers.peer import PeerBPETokeniser, PeerCharTokeniser
 from chalklm.tokenisers.specials import STOP_IDS
 
-KINDS: dict[str, type[Tokeniser]] = {CharTokeniser.kind: CharTokeniser, BPETokeniser.kind: BPETokeniser}
+KINDS: dict[str, type[Tokeniser]] = {
+    kind.kind: kind for kind in (CharTokeniser, BPETokeniser, PeerCharTokeniser, PeerBPETokeniser, GPT2Tokeniser)
+}
 
 
 def tokeniser_from_json(stored: object) -> Tokeniser:
@@ -21,5 +25,4 @@ def tokeniser_from_json(stored: object) -> Tokeniser:
     except (KeyError, TypeError, ValueError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise ChalkError(f"The tokeniser is damaged ({cause}). Use another copy.") from error
-    tokeniser.framing = stored["framing"]
-    return tokeniser
+    return tokeniser.framed(stored["framing"])
