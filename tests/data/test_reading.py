@@ -63,6 +63,7 @@ SAVED_AS = {
     "upper-case header": CLEAN.replace("id,text,label", "ID, Text ,LABEL"),
     "another header": CLEAN.replace("id,text,label", "nro,tarina,luokka"),
     "title and another header": "Stories\n" + CLEAN.replace("id,text,label", "nro,tarina,luokka"),
+    "padded cells": as_csv([[f" {cell} " if "\n" not in cell else cell for cell in row] for row in ROWS]),
     "no header": as_csv(ROWS[1:]),
     "one column": as_csv([row[1:2] for row in ROWS]),
     "one column, title": as_csv([["Stories"], *(row[1:2] for row in ROWS)]),
@@ -90,7 +91,7 @@ def test_a_list_with_no_header_keeps_every_item(items):
 
 
 def test_the_header_and_column_can_be_chosen():
-    assert read("a.csv", "Name\nEmma\n") == ["Emma"]
+    assert read("a.csv", "Name\nEmma\n") == read("a.csv", "Name,\nEmma,\n") == ["Emma"]
     assert read("a.csv", "Name\nEmma\n", header=False) == ["Name", "Emma"]
     assert read("a.csv", "Pupil\nEmma\n", header=True) == read("a.csv", "Pupil\nEmma\n", column="pupil") == ["Emma"]
     assert read("a.csv", CLEAN, column="LABEL") == read("a.csv", CLEAN, column="3") == list("baba")
@@ -103,8 +104,10 @@ def test_a_long_cell():
 
 def test_a_workbook_with_a_title_and_a_sheet_of_notes():
     notes = [["who", "where"], ["Ada", "London"], ["Alan", "Leeds"]]
-    dataset = read_files([("a.xlsx", as_xlsx([["Stories"], [], *([None, *row] for row in ROWS)], notes))])
-    assert dataset.documents == TEXTS
+    dataset = read_files(
+        [("a.xlsx", as_xlsx([["Stories"], [], *([None, *row] for row in ROWS)], notes, [["Saved in May"]], ROWS))]
+    )
+    assert dataset.documents == TEXTS * 2
     assert {why for _, why in dataset.left_out} >= {"title rows above the table", "sheets with no clear text column"}
 
 
@@ -116,9 +119,10 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes():
         ("Мороз и солнце; день чудесный! Ещё ты дремлешь, друг прелестный.", "cp1251"),
         ("吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ。", "shift_jis"),
         ("BMW makes cars \x1b[31min red\x1b[0m", "utf-8"),
+        ("Emma\0\nZoë\nJosé\nBjörn\n", "utf-8"),
         ("plain " * 60_000 + "until the café at the very end", "cp1252"),
     ],
-    ids=lambda value: value[:8],
+    ids=lambda value: ascii(value[:8]),
 )
 def test_encodings_are_recognised(text, encoding):
     assert read("a.txt", text.encode(encoding)) == [text]

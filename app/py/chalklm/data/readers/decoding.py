@@ -32,7 +32,8 @@ def decoding(content: bytes, source: Source, options: ReadOptions) -> Job[str]:
 
 def _detect(content: bytes, source: Source) -> str:
     # chardet goes by a file's first bytes before anything else, and takes a text that begins "BMW" for a picture.
-    if b"\0" not in content and _is_utf8(content):
+    # NUL bytes are valid UTF-8, but more than a stray few mean UTF-16.
+    if content.count(0) <= 1 + len(content) // 200 and _is_utf8(content):
         return "utf-8"
     import chardet
 

@@ -71,5 +71,5 @@ def _fit(text: str, separator: str, wanted: str | None) -> tuple[bool, float]:
     top = next((index for index, cells in enumerate(rows[:TITLE_ROWS]) if len(cells) > 1), 0)
     even = max(Counter(len(cells) for cells in rows if len(cells) > 1).values(), default=0)
     # In prose, a space follows each comma and semicolon.
-    prose = not named and separator in ",;" and not re.search(f'{separator}\\S|"{separator}', text[:20_000])
+    prose = not named and separator in ",;" and not re.search(f'{separator}[^ ]|"{separator}', text[:20_000])
     return named, 0.0 if prose or not rows else even / (len(rows) - top * 0.75 * (even > 1))

@@ -1,4 +1,4 @@
-"""Excel workbooks: each visible sheet is a table."""
+"""Excel workbooks: the sheet with the most text, and any other whose column has the same name."""
 
 import io
 import warnings
@@ -7,6 +7,8 @@ from dataclasses import replace
 import openpyxl
 
 from chalklm.data.dataset import Dataset, ReadOptions, Source
+from chalklm.data.limits import refuse_oversize
+from chalklm.data.readers.conversations import fold
 from chalklm.data.readers.damage import parsing
 from chalklm.data.readers.records import UnclearColumn
 from chalklm.data.readers.tables import Row, adding_table
@@ -18,29 +20,38 @@ EXCEL_ROWS = 1 << 20
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no text
-    tables: list[Source] = []
+    sheets: list[tuple[Source, Dataset]] = []
     unclear: list[UnclearColumn] = []
     with parsing(source, "Excel file"):
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+            table, found = replace(source, name=f"{source.name} (sheet {sheet.title})"), Dataset()
             if sheet.sheet_state != "visible":
-                dataset.leave_out(source, "hidden sheets")
+                dataset.leave_out(table, "hidden sheets")
                 continue
-            table = replace(source, name=f"{source.name}, sheet {sheet.title!r},")
             height = sheet.max_row or EXCEL_ROWS
             sheet.reset_dimensions()  # many programs write a wrong size
             rows = (_row(values, number, height, source) for number, values in enumerate(sheet.values, 1))
             try:
-                yield from adding_table(rows, table, options, dataset)
-                tables.append(table)
+                yield from adding_table(rows, table, options, found)
+                sheets += [(table, found)] if found.documents else []
             except UnclearColumn as error:
                 unclear.append(error)
                 dataset.leave_out(table, "sheets with no clear text column")
-    source.documents = sum(table.documents for table in tables)
-    if unclear and not source.documents:
+            refuse_oversize(source.name, sum(found.characters for _, found in sheets), "unpacks to")
+    # A sheet of notes does not stand in for a table whose column is unclear.
+    if unclear and not any(table.header for table, _ in sheets):
         raise unclear[0]
-    if tables:
-        largest = max(tables, key=lambda table: table.documents)
-        source.column, source.columns, source.header = largest.column, largest.columns, largest.header
+    if not sheets:
+        return
+    main, _ = max(sheets, key=lambda sheet: (bool(sheet[0].header), sheet[1].characters))
+    source.column, source.columns, source.header = main.column, main.columns, main.header
+    for table, found in sheets:
+        if table is main or (table.header and fold(table.column or "") == fold(main.column or "")):
+            dataset.left_out += found.left_out
+            for document in found.documents:
+                dataset.add(source, document)
+        else:
+            dataset.leave_out(table, "sheets without the main sheet's column")
 
 
 def _row(values: tuple[object, ...], number: int, height: int, source: Source) -> Row:

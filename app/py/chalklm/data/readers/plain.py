@@ -22,7 +22,7 @@ def adding_text(text: str, source: Source, options: ReadOptions, dataset: Datase
             dataset.add(source, text)
         return
     for lines, done in line_batches(text):
-        kept = list(filter(str.strip, lines))
+        kept = list(filter(None, map(str.rstrip, lines)))
         dataset.documents += kept
         dataset.characters += sum(map(len, kept))
         source.documents += len(kept)

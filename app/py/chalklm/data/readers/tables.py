@@ -18,13 +18,31 @@ HEADINGS = frozenset(
     word + ending
     for word in ("name", "first name", "word", "sentence", "line", "title", "message", "comment", "review", "quote")
     for ending in ("", "s")
-) | {"texts", "story", "essay", "poem", "tweet", "description", "nimi", "teksti", "texte", "texto"}
+) | {
+    "texts",
+    "story",
+    "essay",
+    "poem",
+    "tweet",
+    "description",
+    "prompt",
+    "completion",
+    "nimi",
+    "teksti",
+    "texte",
+    "texto",
+}
 
 
 class Row(NamedTuple):
     cells: list[str]
     number: int  # as an editor or a spreadsheet shows it
     done: float
+
+    def text(self, index: int) -> str:
+        """Spaces around one line are padding. Among several lines they may be indentation."""
+        cell = self.cells[index] if index < len(self.cells) else ""
+        return cell if "\n" in cell else cell.strip(" ")
 
     def filled(self) -> list[str]:
         return [fold(cell) for cell in self.cells if cell.strip()]
@@ -51,7 +69,7 @@ def adding_table(rows: Iterable[Row], source: Source, options: ReadOptions, data
                     f"{source.name}, line {row.number}, has {len(row.cells)} cells under a header of {len(heading)}. "
                     "Put double quotes around any text that has the separator in it."
                 )
-            yield {name: row.cells[i] if i < len(row.cells) else "" for i, name in names.items()}, row.done
+            yield {name: row.text(i) for i, name in names.items()}, row.done
 
     yield from adding_records(records(), source, options, dataset)
 
