@@ -12,6 +12,7 @@ from chalklm.data.readers.records import KNOWN, SAMPLE, adding_records
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job
 
+LONGEST_VALUE = 255
 TITLE_ROWS = 10  # at most, above the header
 # Words that head a column of text, and are seldom the first item of a list.
 HEADINGS = frozenset(
@@ -40,9 +41,9 @@ class Row(NamedTuple):
     done: float
 
     def text(self, index: int) -> str:
-        """Spaces around one line are padding. Among several lines they may be indentation."""
+        """Spaces around a short value are padding. A passage is kept as it was written."""
         cell = self.cells[index] if index < len(self.cells) else ""
-        return cell if "\n" in cell else cell.strip(" ")
+        return cell if "\n" in cell or len(cell) > LONGEST_VALUE else cell.strip(" ")
 
     def filled(self) -> list[str]:
         return [fold(cell) for cell in self.cells if cell.strip()]
