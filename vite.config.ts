@@ -8,6 +8,14 @@ const here = (path: string) => join(import.meta.dirname, path);
 export default defineConfig(({ mode }) => {
   const shared = { base: "./", worker: { format: "es" as const } };
   const build = { emptyOutDir: true, assetsInlineLimit: 0, reportCompressedSize: false, target: "es2022" };
+  if (mode === "parquet") {
+    const lib = {
+      entry: here("app/static/worker/parquet.ts"),
+      formats: ["es" as const],
+      fileName: () => "parquet.mjs",
+    };
+    return { build: { ...build, lib, emptyOutDir: false, outDir: here("build/runtime") } };
+  }
   if (mode === "harness") {
     return { ...shared, root: here("e2e/harness"), build: { ...build, outDir: here("build/harness") } };
   }

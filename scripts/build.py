@@ -32,7 +32,7 @@ def main() -> None:
     runtime.gather(fresh(ROOT / "build" / "runtime"), python)
     starters.gather(fresh(ROOT / "build" / "public"))
     vite = [program("node"), str(ROOT / "node_modules" / "vite" / "bin" / "vite.js"), "build", "--logLevel", "warn"]
-    for mode in ["production", "harness"] if arguments.harness else ["production"]:
+    for mode in ["parquet", "production", *["harness"] * arguments.harness]:
         subprocess.run([*vite, "--mode", mode], cwd=ROOT, check=True, env=os.environ | {"CHALKLM_CACHE": str(CACHE)})
 
 

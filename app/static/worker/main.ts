@@ -62,6 +62,7 @@ async function start({ entry, files }: Start): Promise<Receiver> {
   const bridges = import.meta.glob<object>("../bridge/*.ts", { eager: true });
   return pyodide.pyimport(entry).start({
     ...Object.assign({}, ...Object.values(bridges)),
+    module,
     install: async (project: string) => unpack(await asset(`${project}.zip`)),
     post: (json: string, blobs: ArrayBufferView[]) =>
       post(
