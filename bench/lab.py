@@ -1,0 +1,144 @@
+"""What a suite works with: it runs cases, each in a fresh browser or process with a time limit."""
+
+import json
+import queue
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from bench import chromium
+from bench.contenders import CONTENDERS
+from bench.errors import BenchError
+from bench.options import Options
+from bench.paths import BENCH, ROOT, SITE
+from bench.report import Report, Result
+from bench.server import Case, Server
+from bench.sizes import SIZES
+
+SOFTWARE_PATIENCE = 10  # how many times longer a case may take on a software adapter
+
+
+@contextmanager
+def new_profile() -> Iterator[Path]:
+    """A browser profile with nothing cached."""
+    with tempfile.TemporaryDirectory(prefix="chalklm-bench-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+class Lab:
+    """A failed case gives a result that holds "error", and the suite carries on."""
+
+    def __init__(self, options: Options, server: Server, report: Report) -> None:
+        self.options, self.server, self.report = options, server, report
+        self.chromium = chromium.find_chromium(options.chromium)
+
+    def sizes(self, *usual: str) -> list[str]:
+        """The sizes on the command line, or else the suite's own."""
+        return self.options.sizes or list(usual)
+
+    def contenders(self, *usual: str) -> list[str]:
+        """The contenders on the command line that are of a library which the suite measures, or else its own."""
+        libraries = {CONTENDERS[name].library for name in usual}
+        return [name for name in self.options.contenders or usual if CONTENDERS[name].library in libraries]
+
+    def steps(self, usual: int) -> int:
+        """The length of a run on the command line, or else the suite's own."""
+        return int(dict(self.options.changes).get("steps", usual))
+
+    def texts(self) -> dict[str, Path]:
+        """The files in the folder of texts by their stems, and the page's starter texts as starter-NAME."""
+        starters = json.loads((SITE / "datasets.json").read_bytes())
+        given = {path.stem: path for path in self.options.texts.glob("*.txt")}
+        return given | {f"starter-{starter['name']}": SITE / starter["url"] for starter in starters}
+
+    def text(self, name: str) -> Path:
+        if name not in (texts := self.texts()):
+            raise BenchError(f"{name}.txt is not in {self.options.texts}: name its folder with --texts.")
+        return texts[name].resolve()
+
+    def measure(self, measure: str, contender: str, size: str, *, timeout: float, **arguments: Any) -> Result:
+        """One of the measures that several libraries offer under one name, on Tiny Shakespeare."""
+        label, mode = f"{size} {contender}", CONTENDERS[contender]
+        arguments = {"size": size, "seconds": self.options.seconds, **arguments}
+        if mode.library == "ours":
+            return self.ours(label, f"bench.worker.measures:{measure}", contender, timeout=timeout, **arguments)
+        job = {**arguments, "size": asdict(SIZES[size]), "text": str(self.text("shakespeare"))}
+        if mode.library == "pytorch":
+            job["device"] = "cpu" if self.options.software else "cuda"
+            return self.case(label, lambda: self._python(f"bench.pytorch.{measure}", job, timeout))
+        job |= {"measure": measure, "mixed": mode.mixed, "text": "/texts/shakespeare.txt"}
+        return self.case(label, lambda: self.page("peer", mode.api, job, timeout))
+
+    def ours(
+        self,
+        label: str,
+        function: str,
+        contender: str = "ours-default",
+        *,
+        timeout: float,
+        texts: Sequence[str] = ("shakespeare",),
+        flags: Sequence[str] = (),
+        digest: Callable[[Result], Result] = dict,
+        **arguments: Any,
+    ) -> Result:
+        """Awaits "module:function" in the page's worker, with a `bench.worker.job.Job` and the arguments.
+
+        Any module of bench/ will do, the suite's own too. `digest` turns its result into the one to report.
+        """
+        files = {path.relative_to(ROOT).as_posix(): path for path in BENCH.rglob("*.py")}
+        files |= {f"{name}.txt": self.text(name) for name in texts}
+        call = {"function": function, "contender": contender, "changes": self.options.changes, "arguments": arguments}
+        job = {"files": {name: path.read_text(encoding="utf-8") for name, path in files.items()}, "call": call}
+
+        def work() -> Result:
+            result = self.page("ours", CONTENDERS[contender].api, job, timeout, flags=flags)
+            return result if "error" in result else digest(result)
+
+        return self.case(label, work)
+
+    def case(self, label: str, work: Callable[[], Result]) -> Result:
+        """Does and reports a piece of work, unless --only leaves it out, which gives an empty result."""
+        if self.options.only and not any(part in label for part in self.options.only):
+            return {}
+        began = time.monotonic()
+        result = work()
+        self.report.case(label, result, time.monotonic() - began)
+        return result
+
+    def page(
+        self, name: str, api: str, job: Result, timeout: float, flags: Sequence[str] = (), profile: Path | None = None
+    ) -> Result:
+        """Opens bench/web/NAME.html on a job, passes on what it prints, and gives what it posts back."""
+        case = Case({"api": api, "software": self.options.software, **job})
+        self.server.cases[case.name] = case
+        url = f"{self.server.url}/bench/{name}.html?case={case.name}"
+        flags = [*chromium.adapter_flags(self.options.software), *flags]
+        deadline = time.monotonic() + (limit := self._limit(timeout))
+        with new_profile() as fresh, chromium.open_page(self.chromium, flags, url, profile or fresh) as browser:
+            while browser.poll() is None and time.monotonic() < deadline:
+                try:
+                    message = case.messages.get(timeout=0.2)
+                except queue.Empty:
+                    continue
+                if "result" in message:
+                    return dict(message["result"])
+                print(message["print"], end="")
+            cause = f"no result within {limit:g} s" if browser.poll() is None else "the browser ended"
+            return {"error": f"{cause}. The browser's last words:\n{chromium.last_words(profile or fresh)}"}
+
+    def _python(self, module: str, job: Result, timeout: float) -> Result:
+        command = [sys.executable, "-m", module, json.dumps(job)]
+        try:
+            done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=self._limit(timeout))
+        except subprocess.TimeoutExpired as expired:
+            return {"error": f"no result within {expired.timeout:g} s"}
+        return {"error": done.stderr[-1500:]} if done.returncode else dict(json.loads(done.stdout.splitlines()[-1]))
+
+    def _limit(self, timeout: float) -> float:
+        return self.options.timeout or timeout * (SOFTWARE_PATIENCE if self.options.software else 1)

@@ -1,0 +1,1 @@
+"""The PyTorch side: a GPT that shares no code with ours, and the timing of its step."""

@@ -1,0 +1,59 @@
+"""Milliseconds a training step: v2 with AdamW on every side."""
+
+from bench.lab import Lab
+from bench.report import Result, ratio
+
+CONTENDERS = ("ours", "ours-mixed", "ours-plain", "ours-webgl", "peer", "peer-mixed", "peer-webgl", "pytorch")
+TOO_SLOW_TO_TIME = {("baby", "peer-webgl"), ("baby", "ours-webgl")}
+WEBGL_LEADS = {"tiny": 3, "small": 5, "base": 5}
+SOFTWARE_WEBGL_LEADS = {"tiny": 2}
+
+
+def finite_ms(result: Result) -> float | None:
+    """A step's time counts only if the loss stayed finite."""
+    return None if result.get("loss") is None else result["ms"]
+
+
+def cell(result: Result) -> float | str | None:
+    if "error" in result:
+        return "fails"
+    return f"{result['ms']:.4g} (NaN)" if result and result["loss"] is None else result.get("ms")
+
+
+def judge(lab: Lab, size: str, ms: dict[str, float | None]) -> None:
+    """Judges each target for which both sides were run."""
+
+    def fastest(*names: str) -> float | None:
+        return min(filter(None, map(ms.get, names)), default=None)
+
+    def ran(*names: str) -> bool:
+        return all(name in ms for name in names)
+
+    target = lab.report.target
+    if ran("ours", "peer"):
+        target(f"{size}: f32 / the peer's f32", ratio(ms["ours"], ms["peer"]), "<", 1)
+        lead = ratio(fastest("peer", "peer-mixed", "peer-webgl"), fastest("ours", "ours-mixed"))
+        target(f"{size}: the peer's fastest finite mode / ours", lead, ">=", 2.5)
+    if ran("ours", "pytorch"):
+        target(f"{size}: f32 / PyTorch", ratio(ms["ours"], ms["pytorch"]), "<=", 1.25)
+    if ran("ours-mixed", "pytorch") and size in ("base", "baby"):
+        target(f"{size}: mixed / PyTorch", ratio(ms["ours-mixed"], ms["pytorch"]), "<", 1)
+    leads = SOFTWARE_WEBGL_LEADS if lab.options.software else WEBGL_LEADS
+    if ran("ours-webgl", "peer-webgl") and size in leads:
+        target(f"{size}: the peer's WebGL / ours", ratio(ms["peer-webgl"], ms["ours-webgl"]), ">=", leads[size])
+
+
+def run(lab: Lab) -> None:
+    sizes, contenders = lab.sizes("tiny", "small", "base", "baby"), lab.contenders(*CONTENDERS)
+    results = {
+        size: {
+            name: lab.measure("step", name, size, timeout=45)
+            for name in contenders
+            if (size, name) not in TOO_SLOW_TO_TIME
+        }
+        for size in sizes
+    }
+    rows = [[name, *(cell(results[size].get(name, {})) for size in sizes)] for name in contenders]
+    lab.report.table("Milliseconds a training step", ["", *sizes], rows)
+    for size, row in results.items():
+        judge(lab, size, {name: finite_ms(result) for name, result in row.items() if result})

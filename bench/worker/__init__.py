@@ -1,0 +1,1 @@
+"""Code that runs in the browser, in the worker of the page, where it may import chalklm."""

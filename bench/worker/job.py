@@ -1,0 +1,90 @@
+"""What a function in the worker is handed, and the call that the page makes to reach it."""
+
+import importlib
+import io
+import json
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pyodide.code import eval_code_async
+from pyodide.ffi import to_js
+
+from bench.contenders import CONTENDERS, Contender
+from bench.report import Result
+from bench.sizes import SIZES
+from chalklm.backends import Backend, open_backend
+from chalklm.data import build_corpus, read_files, texts_of
+from chalklm.models import GPT
+from chalklm.tokenisers import CharTokeniser
+from chalklm.training import PRESETS, Trainer, plan_run
+
+PRECISIONS = {None: "auto", False: "f32", True: "mixed"}
+
+
+@dataclass
+class Job:
+    """`host` holds the bridges' openers. `changes` come from the command line, and beat a suite's own."""
+
+    host: Any
+    contender: Contender
+    changes: Mapping[str, Any]
+    began: float = field(default_factory=time.perf_counter)
+    _backend: Backend | None = None
+
+    async def backend(self) -> Backend:
+        """The contender's back end, opened on first use."""
+        if self._backend is None:
+            api = self.contender.api
+            bridge = None if api == "numpy" else await self.host.openWebGPU()
+            self._backend = await open_backend(api, bridge)
+        return self._backend
+
+    async def trainer(self, size: str, recipe: str = "default", text: str = "shakespeare", **changes: Any) -> Trainer:
+        """A new run as the page would set it up, but for `changes` to fields of the configuration or the settings."""
+        documents = read_files([(f"{text}.txt", Path(f"{text}.txt").read_bytes())]).documents
+        tokeniser = CharTokeniser.train(texts_of(documents))
+        config, settings = plan_run(size if size in PRESETS else "tiny", recipe, tokeniser.size)
+        shape = {name: value for name, value in asdict(SIZES[size]).items() if name != "vocab_size"}
+        wanted = {**shape, "precision": PRECISIONS[self.contender.mixed], **changes, **self.changes}
+        config = replace(config, **{name: wanted.pop(name) for name in asdict(config).keys() & wanted.keys()})
+        settings = replace(settings, **wanted)
+        corpus = build_corpus(documents, tokeniser, context=config.context)
+        return Trainer(GPT(config).initialise(settings.seed), corpus, settings, await self.backend())
+
+
+class Printer(io.StringIO):
+    """Sends each finished line to the page at once."""
+
+    def __init__(self, host: Any) -> None:
+        super().__init__()
+        self.host, self.pending = host, ""
+
+    def write(self, text: str) -> int:
+        lines, newline, self.pending = (self.pending + text).rpartition("\n")
+        if newline:
+            self.host.post(json.dumps({"event": "print", "data": lines + newline}), to_js([]))
+        return len(text)
+
+
+async def call(host: Any, function: str, contender: str, changes: list[Any], arguments: Result) -> Any:
+    """Awaits "module:function". A number in its result that is not finite becomes None."""
+    module, name = function.split(":")
+    job = Job(host, CONTENDERS[contender], dict(changes))
+    with redirect_stdout(printer := Printer(host)), redirect_stderr(printer):
+        result = await getattr(importlib.import_module(module), name)(job, **arguments)
+    return json.loads(json.dumps(result, default=float), parse_constant=lambda _: None)
+
+
+async def run_script(job: Job, source: str, argv: list[str]) -> Result:
+    """Runs a user's file, which sees `job`, `host` and `backend`. Whatever it puts in `result` is recorded."""
+    sys.argv = argv
+    Path(argv[0]).write_text(source, encoding="utf-8")  # so that a traceback can quote it
+    result: Result = {}
+    names = {"__name__": "__main__", "job": job, "host": job.host, "backend": await job.backend(), "result": result}
+    await eval_code_async(source, names, filename=argv[0], return_mode="none")
+    return dict(names["result"])
