@@ -4,7 +4,6 @@ from typing import Any
 
 from bench.checks.op_case import Formula, OpCase
 
-
 SAMPLE_DRAWS = (0.0, 0.37, 0.99)
 
 
