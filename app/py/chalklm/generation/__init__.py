@@ -1,6 +1,8 @@
 """Generation: drawing tokens from a model, one after another."""
 
+from chalklm.generation.beams import Beam, Search, beam_search
 from chalklm.generation.generator import Generator
+from chalklm.generation.probes import Inside, TokenDetail
 from chalklm.generation.sampling import Sampling
 
-__all__ = ["Generator", "Sampling"]
+__all__ = ["Beam", "Generator", "Inside", "Sampling", "Search", "TokenDetail", "beam_search"]

@@ -26,11 +26,19 @@ class Sampling:
             self, max_tokens=(0, 10**6), temperature=(0, 100), top_k=(0, 10**9), top_p=(0, 1), seed=(0, 2**32 - 1)
         )
 
+    @property
+    def greedy(self) -> bool:
+        return self.temperature < COLDEST or self.top_k == 1 or self.top_p == 0
+
+    def draws(self) -> list[float]:
+        """Each token's random number, if they can be known again."""
+        return [] if self.greedy or self.seed is None else self.table()[:, 2].tolist()
+
     def table(self) -> Array:
         """A row for each token to draw: top-k, top-p, its random number, and 1 / temperature."""
         top_p = 1.0 if self.top_p is None else self.top_p
         rows = np.empty((self.max_tokens, 4), np.float32)
-        if self.temperature < COLDEST or self.top_k == 1 or top_p == 0:
+        if self.greedy:
             rows[:] = 1, 1, 0, 1
         else:
             rows[:] = min(self.top_k or 2**24, 2**24), top_p, 0, 1 / self.temperature

@@ -42,15 +42,15 @@ class Batches:
         return windows, None if mask is None else sliding_window_view(mask, self.context)[starts + 1]
 
 
-def scoring_windows(split: Split, context: int, rows: int, most_batches: int | None) -> tuple[Array, Array]:
-    """Windows that predict each token once, or an even spread of them.
+def scoring_windows(split: Split, context: int, rows: int, most: int | None) -> tuple[Array, Array]:
+    """Windows that predict each token once, or an even spread of `most` of them.
 
     Gives tokens (batches, rows, context + 1) and which targets count (batches, rows, context).
     """
     length = len(split.tokens)
     starts = np.arange(0, length - 1, context) if split.starts is None else split.starts
-    if most_batches is not None and len(starts) > most_batches * rows:
-        starts = starts[np.linspace(0, len(starts) - 1, most_batches * rows).astype(np.int64)]
+    if most is not None and len(starts) > most:
+        starts = starts[np.linspace(0, len(starts) - 1, most).astype(np.int64)]
     starts = np.append(starts, np.full(-len(starts) % rows, length))
     places = starts[:, None] + np.arange(context + 1)
     counts = places[:, 1:] <= np.append(starts[1:], length).clip(max=length - 1)[:, None]  # up to the next window

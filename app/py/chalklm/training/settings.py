@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from chalklm.checks import check_fields
+from chalklm.errors import ChalkError
 from chalklm.graph import Array
 
 
@@ -32,6 +33,10 @@ class TrainSettings:
     precision: Literal["auto", "f32", "mixed"] = "auto"
     recompute: bool | None = None  # gradient checkpointing; None is when memory calls for it
     accumulate: int | None = None  # the parts that a batch is cut into; None is as few as fit
+    window: int | None = None  # tokens in each text of a batch; None is the model's whole context
+    trainable: tuple[str, ...] | None = None  # globs; None is the attached adapter, or else every weight
+    orthogonal: bool = False  # take from each gradient the part that only scales its weight
+    keep_best: bool = False  # keep a copy of the weights with the lowest validation loss
 
     def __post_init__(self) -> None:
         check_fields(
@@ -45,7 +50,16 @@ class TrainSettings:
             seed=(0, 2**32 - 1),
             rate=(0, 100),
             weight_decay=(0, 10),
+            window=(1, 2**15),
         )
+        if (globs := self.trainable) is not None:
+            if not isinstance(globs, list | tuple) or not globs or not all(isinstance(glob, str) for glob in globs):
+                raise ChalkError('The setting trainable must list the names of weights, such as ["blocks.3.*"].')
+            object.__setattr__(self, "trainable", tuple(globs))
+
+    @property
+    def validation_interval(self) -> int:
+        return max(self.steps // 20, 10) if self.validate_every is None else self.validate_every
 
     def rates(self, steps: Array) -> Array:
         """The rate for each step, counted from 0: a warm-up, a level stretch, then the decay."""

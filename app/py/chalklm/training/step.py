@@ -46,6 +46,8 @@ class Step:
     masked: bool
     clip: float
     smoothing: float
+    window: int | None = None
+    orthogonal: bool = False
 
     def graphs(self, layout: Layout) -> list[Graph]:
         """The whole step; or one graph to run for each part of the batch, and one to finish with.
@@ -68,7 +70,7 @@ class Step:
         return sorted(parameters, key=lambda name: (parameters[name].role, parameters[name].shape))
 
     def _gradient(self, layout: Layout) -> tuple[Tensor, Tensor]:
-        rows, context = self.batch // layout.parts, self.model.config.context
+        rows, context = self.batch // layout.parts, self.window or self.model.config.context
         tokens = feed("tokens", (rows, context + 1))
         with tracing(relaxed=True):
             surprise = cross_entropy(self.model.logits(tokens[:, :-1]), tokens[:, 1:], self.smoothing)
@@ -78,7 +80,7 @@ class Step:
             loss,
             [self.optimiser.parameters[name] for name in self._order()],
             seed=2.0 ** floor(self.level) if layout.half else None,
-            region=_block if layout.recompute else lambda node: "",
+            region=block_of if layout.recompute else lambda node: "",
         )
         return loss, pack(found)
 
@@ -90,6 +92,8 @@ class Step:
         factor = unscale * minimum(1.0, self.clip / (norm + 1e-6)) if self.clip else unscale
         names = self._order()
         parts = unpack(flat * factor, [self.optimiser.parameters[name] for name in names])
+        if self.orthogonal:
+            parts = [_across(part, self.optimiser.parameters[name]) for name, part in zip(names, parts, strict=True)]
         proposed = self.optimiser.update(dict(zip(names, parts, strict=True)), controls[0], controls[1])
         changes = {state: where(good, new, state) for state, new in proposed.items()}
         measures = concat([loss.reshape(1), norm.reshape(1)])
@@ -99,15 +103,13 @@ class Step:
         return make_graph({"measures": measures}, changes | updates)
 
 
-def scoring_graph(model: LanguageModel, rows: int) -> Graph:
-    """Gives `total`: the summed loss over the targets that `counts` marks."""
-    with tracing(fresh=True):
-        tokens = feed("tokens", (rows, model.config.context + 1))
-        surprise = cross_entropy(model.logits(tokens[:, :-1]), tokens[:, 1:])
-        return make_graph({"total": (surprise * feed("counts", surprise.shape)).sum()})
+def _across(gradient: Tensor, weight: Tensor) -> Tensor:
+    """The gradient at right angles to its weight, and as long as before (Prieto and others, 2025)."""
+    rest = gradient - weight * ((gradient * weight).sum() / ((weight * weight).sum() + 1e-30))
+    return rest * (sqrt((gradient * gradient).sum()) / (sqrt((rest * rest).sum()) + 1e-15))
 
 
-def _block(node: Node) -> str:
+def block_of(node: Node) -> str:
     """The member of a list of modules that made this node, such as "blocks.3"."""
     found = re.match(r".*?\.\d+", node.scope)
     return found[0] if found else ""

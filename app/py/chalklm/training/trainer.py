@@ -4,26 +4,27 @@ import asyncio
 import math
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chalklm.backends import Backend, Program, TooLargeError
+from chalklm.backends import Backend
 from chalklm.backends.base import Arrays
 from chalklm.data import Corpus
 from chalklm.errors import ChalkError
 from chalklm.graph import Array
 from chalklm.models import LanguageModel
-from chalklm.ops import State
-from chalklm.optimisers import AdamW, Muon, Optimiser
-from chalklm.training.batches import Batches, scoring_windows
-from chalklm.training.fitting import Fit, fits
-from chalklm.training.history import History, Progress
+from chalklm.optimisers import Optimiser
+from chalklm.training.batches import Batches
+from chalklm.training.fitting import Fit
+from chalklm.training.history import History, Progress, Score
+from chalklm.training.plans import Plans
 from chalklm.training.settings import TrainSettings
-from chalklm.training.step import FIRST_LEVEL, Step, scoring_graph
+from chalklm.training.state import TrainerState, capture, restore
+from chalklm.training.statistics import Statistics
+from chalklm.training.trainable import make_optimiser
 
 BURST_SECONDS = 0.025  # the work that is queued at once, unless one step takes longer
 REPORT_SECONDS = 0.2
@@ -35,30 +36,17 @@ class DivergedError(ChalkError):
 
 
 @dataclass(frozen=True)
-class TrainerState:
-    arrays: dict[str, Array]
-    record: dict[str, Any]  # JSON
-
-
-@dataclass(frozen=True)
 class _Burst:
     end: int  # the step that it reaches
     measures: Awaitable[Arrays]
-    validation: Awaitable[float] | None
-
-
-def make_optimiser(model: LanguageModel, settings: TrainSettings) -> Optimiser:
-    parameters = model.parameters()
-    betas = settings.beta1, settings.beta2
-    factors = {"embedding": settings.embedding_factor, "head": settings.head_factor, "hidden": settings.other_factor}
-    if settings.optimiser == "adamw":
-        return AdamW(parameters, betas, settings.weight_decay, factors)
-    rest = AdamW({name: p for name, p in parameters.items() if not Muon.suits(p)}, betas, 0.0, factors)
-    return Muon(parameters, rest, settings.momentum, settings.weight_decay)
+    validation: Awaitable[Score] | None
 
 
 class Trainer:
-    """The rate, its schedule and `steps` are data: `settings` may be replaced in mid-run to change them."""
+    """The rate, its schedule and `steps` are data: `settings` may be replaced in mid-run to change them.
+
+    If an adapter is attached to the model, the run trains that alone. `byte_lengths` are for bits per byte.
+    """
 
     def __init__(
         self,
@@ -67,54 +55,49 @@ class Trainer:
         settings: TrainSettings,
         backend: Backend,
         optimiser: Optimiser | None = None,
+        *,
+        byte_lengths: Array | None = None,
     ) -> None:
         self.model, self.corpus, self.settings, self.backend = model, corpus, settings, backend
         self.optimiser = optimiser or make_optimiser(model, settings)
-        self.batches = Batches(corpus.train, model.config.context, settings.seed)
+        self.window = min(settings.window or model.config.context, model.config.context)
+        self.batches = Batches(corpus.train, self.window, settings.seed)
+        self.plans = Plans(model, corpus, self.optimiser, self.window, byte_lengths)
         self.history = History()
         self.step = 0  # steps queued; the weights, when read, are those after this many
         self.position = 0  # windows drawn
         self.seconds = 0.0
-        self.fit: Fit | None = None
-        self._level = State(())
-        self._level.write(FIRST_LEVEL)
-        self._programs: list[Program] = []
-        self._scorer: Program | None = None
         self._queue: deque[_Burst] = deque()
         self._turn = asyncio.Lock()
         self._stopping = False
         self._norm = 0.0
         self._overflows = 0
 
-    def _fits(self) -> Iterator[Fit]:
-        settings, masked = self.settings, self.corpus.train.mask is not None
-        step = Step(
-            self.model, self.optimiser, self._level, settings.batch, masked, settings.clip, settings.label_smoothing
-        )
-        return fits(step, settings, self.backend)
+    @property
+    def fit(self) -> Fit | None:
+        return self.plans.fit
 
     def estimate(self) -> Fit:
         """How the run would be laid out and the memory that it would take, before anything is allocated."""
-        return self.fit or next(self._fits())
+        return self.fit or next(self.plans.fits(self.settings, self.backend))
 
     async def prepare(self) -> Fit:
         """Trace and compile the step, if that has not been done."""
-        candidates = self._fits()
-        while self.fit is None:
-            fit = next(candidates)
-            try:
-                for graph in fit.graphs:
-                    self._programs.append(await self.backend.compile(graph, fit.layout.half))
-                self.fit = fit
-            except TooLargeError:
-                self.close()
-        return self.fit
+        return await self.plans.prepare(self.settings, self.backend)
 
     def close(self) -> None:
         """Give back the working memory. The run can still go on, also after `backend` has been changed."""
-        for program in filter(None, [*self._programs, self._scorer]):
-            program.close()
-        self._programs, self._scorer, self.fit = [], None, None
+        self.plans.close()
+
+    def set_rate(self, rate: float) -> None:
+        """Give the schedule a new peak, from the next step that is queued."""
+        self.settings = replace(self.settings, rate=rate)
+
+    def train_on(self, steps: int) -> None:
+        """End the run so many steps from now. The rate takes up the longer schedule's decay."""
+        if steps < 1:
+            raise ChalkError(f"A run cannot go on for {steps} steps. Give 1 or more.")
+        self.settings = replace(self.settings, steps=self.step + steps)
 
     def stop(self) -> None:
         """Queue no more steps: `run` ends with those that the device already has."""
@@ -134,9 +117,9 @@ class Trainer:
         size, depth = 1, 0  # steps in a burst, and bursts left on the device while we wait
         reported_step, reported_at = self.step, -math.inf
         reported_seconds, before = self.seconds, time.perf_counter()
-        running = self.step < (until or self.settings.steps)
+        running = self.step < (self.settings.steps if until is None else until)
         while running:
-            end, done = until or self.settings.steps, len(self.history.losses)
+            end, done = self.settings.steps if until is None else until, len(self.history.losses)
             async with self._turn:
                 if not self._stopping and self.step < end:
                     await self._queue_burst(min(size, end - self.step))
@@ -171,17 +154,14 @@ class Trainer:
 
     async def _queue_burst(self, count: int) -> None:
         fit, settings = await self.prepare(), self.settings
-        every = max(settings.steps // 20, 10) if settings.validate_every is None else settings.validate_every
+        every, programs = settings.validation_interval, self.plans.programs
         count = 1 if fit.layout.parts > 1 else min(count, every - self.step % every if every else count)
         parts, update = self.feeds(count)
         if fit.layout.parts > 1:
-            self._programs[0].run(parts, fit.layout.parts)
-        measures = self._programs[-1].run(parts | update, count)
+            programs[0].run(parts, fit.layout.parts)
+        measures = programs[-1].run(parts | update, count)
         self.step, self.position = self.step + count, self.position + count * settings.batch
-        validation, last = None, self.step == settings.steps
-        if every and len(self.corpus.validation.tokens) > 1 and (last or self.step % every == 0):
-            # A scored batch costs a third of a trained one, so validation takes about a twentieth of the time.
-            validation = await self._queue_validation(max((settings.steps if last else every) // 8, 2))
+        validation = await self.plans.queue_validation(settings, self.backend, self.step)
         self._queue.append(_Burst(self.step, measures, validation))
 
     async def _collect(self, leave: int) -> None:
@@ -193,8 +173,8 @@ class Trainer:
                     self._norm, self._overflows = norm, 0
                 else:
                     self._overflows += 1
-            if burst.validation is not None and math.isfinite(loss := await burst.validation):
-                self.history.validation.append((burst.end, loss))
+            if burst.validation is not None:
+                self.history.add_score(burst.end, await burst.validation)
 
     def _diverged(self) -> str:
         half = self.fit is not None and self.fit.layout.half
@@ -210,65 +190,51 @@ class Trainer:
         step = len(history.losses)
         losses = [loss for loss in history.losses[max(since, step - 100) :] if math.isfinite(loss)]
         history.clock.append((step, round(self.seconds, 3)))
+        score = history.latest_score()
         return Progress(
             step=step,
             loss=sum(losses) / len(losses) if losses else math.log(self.model.config.vocab_size),
-            validation_loss=history.validation[-1][1] if history.validation else None,
+            validation_loss=score.loss if score else None,
             seconds=self.seconds,
             rate=float(settings.rates(np.array(step - 1))),
             gradient_norm=self._norm,
-            tokens_per_second=(step - since) * settings.batch * self.model.config.context / max(seconds, 1e-6),
+            tokens_per_second=(step - since) * settings.batch * self.window / max(seconds, 1e-6),
+            perplexity=score.perplexity if score else None,
+            accuracy=score.accuracy if score else None,
+            bits_per_byte=score.bits_per_byte if score else None,
+            memory=self.fit.memory if self.fit else 0,
         )
 
-    async def _queue_validation(self, most_batches: int | None) -> Awaitable[float]:
-        parts = (await self.prepare()).layout.parts
-        rows = self.settings.batch // parts
-        self._scorer = self._scorer or await self.backend.compile(scoring_graph(self.model, rows))
-        most = None if most_batches is None else most_batches * parts
-        tokens, counts = scoring_windows(self.corpus.validation, self.model.config.context, rows, most)
-        results = self._scorer.run({"tokens": tokens, "counts": counts}, len(tokens))
-
-        async def mean() -> float:
-            return float((await results)["total"].sum(dtype=np.float64) / max(counts.sum(), 1))
-
-        return asyncio.ensure_future(mean())
+    async def score(self, most_batches: int | None = None) -> Score:
+        """On the held-out text, or on an even spread of so many batches of it."""
+        if not self.plans.validator.possible:
+            raise ChalkError("There is too little text to hold any out for validation. Add more text.")
+        windows = most_batches and most_batches * self.settings.batch
+        async with self._turn:
+            score = await self.plans.queue_score(self.settings, self.backend, windows)
+        return await score
 
     async def validate(self, most_batches: int | None = None) -> float:
-        """The mean loss over the held-out text, or over an even spread of so many batches of it."""
-        if len(self.corpus.validation.tokens) < 2:
-            raise ChalkError("There is too little text to hold any out for validation. Add more text.")
-        return await (await self._queue_validation(most_batches))
+        """The loss of `score`."""
+        return (await self.score(most_batches)).loss
+
+    async def statistics(self) -> Statistics:
+        """Another task may ask at any time. The run is not changed by it."""
+        async with self._turn:
+            batch = self.batches.take(self.position, self.settings.batch)
+            return await self.plans.statistics(self.backend, await self.prepare(), *batch)
+
+    async def use_best(self) -> int:
+        """Go back to the weights that `keep_best` kept, and give their step. The history stays as it is."""
+        async with self.paused():
+            if self.plans.best is None or not (step := await self.plans.best.restore()):
+                raise ChalkError("No best weights have been kept. Train with keep_best, and text enough to validate.")
+            return step
 
     async def save_state(self) -> TrainerState:
         """With the model's weights, all that the run needs to go on as if it had never stopped."""
         await self._collect(0)
-        record = {
-            "step": self.step,
-            "position": self.position,
-            "seconds": self.seconds,
-            "loss_scale_level": float(await self._level.read()),
-            "layout": self.fit and asdict(self.fit.layout),
-            "kernels": self.backend.choices(),
-            "history": self.history.to_json(),
-        }
-        return TrainerState({name: await state.read() for name, state in self.optimiser.state.items()}, record)
+        return await capture(self)
 
     def load_state(self, state: TrainerState) -> None:
-        record, ours = state.record, self.optimiser.state
-        if {name: array.shape for name, array in state.arrays.items()} != {name: s.shape for name, s in ours.items()}:
-            raise ChalkError("The saved optimiser does not fit this model and its settings. Start a new run instead.")
-        try:
-            history = History.from_json(record["history"])
-            step, position, seconds = int(record["step"]), int(record["position"]), float(record["seconds"])
-            if step != len(history.losses) or position < 0:
-                raise ValueError(step)
-            self._level.write(float(record["loss_scale_level"]))
-            if self.backend.restore_choices(record["kernels"]) and (layout := record["layout"]):
-                precision: Any = "mixed" if layout["half"] else "f32"
-                if self.settings.precision == "auto":
-                    self.settings = replace(self.settings, precision=precision)
-        except (KeyError, TypeError, ValueError, OverflowError, AttributeError):
-            raise ChalkError("The record of this training run is damaged. Start a new run instead.") from None
-        self.history, self.step, self.position, self.seconds = history, step, position, seconds
-        for name, array in state.arrays.items():
-            ours[name].write(array)
+        restore(self, state)
