@@ -21,10 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--harness", action="store_true", help="also build the test harness, into build/harness")
     arguments = parser.parse_args()
-    wanted, installed = ROOT / "package-lock.json", ROOT / "node_modules" / ".package-lock.json"
-    if not installed.exists():
-        subprocess.run([program("npm"), "ci", "--loglevel=error"], cwd=ROOT, check=True)
-    elif _missing(wanted, installed):
+    if not _packages_are_installed():
         subprocess.run([program("npm"), "install", "--no-save", "--loglevel=error"], cwd=ROOT, check=True)
     python = runtime.find_python_314()
     if python is None:
@@ -36,13 +33,13 @@ def main() -> None:
         subprocess.run([*vite, "--mode", mode], cwd=ROOT, check=True, env=os.environ | {"CHALKLM_CACHE": str(CACHE)})
 
 
-def _missing(wanted: Path, installed: Path) -> bool:
-    """Whether the lock file names a version of a package that npm has not installed."""
-    needs, has = (json.loads(lock.read_bytes())["packages"] for lock in (wanted, installed))
-    return any(
-        has.get(name, {}).get("version") != entry["version"]
-        for name, entry in needs.items()
-        if name and not entry.get("optional")
+def _packages_are_installed() -> bool:
+    """Whether node_modules holds every version that the lock file names."""
+    locked = json.loads((ROOT / "package-lock.json").read_bytes())["packages"]
+    manifests = {ROOT / name / "package.json": entry for name, entry in locked.items() if name}
+    return all(
+        json.loads(path.read_bytes())["version"] == entry["version"] if path.exists() else entry.get("optional")
+        for path, entry in manifests.items()
     )
 
 

@@ -1,1 +1,22 @@
-"""Train a small GPT, look inside it, and change its Python."""
+"""Train a small GPT, look inside it, and change its Python.
+
+>>> model = chalklm.train("book.txt", preset="tiny", steps=200)
+>>> model.generate("Once upon", max_tokens=80)
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from chalklm.errors import ChalkError
+
+if TYPE_CHECKING:
+    from chalklm.commands.scripting import Model, load, train
+
+__all__ = ["ChalkError", "Model", "load", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """The engine is imported on first use, so that importing any part of the package stays quick."""
+    if name not in __all__:
+        raise AttributeError(f"module 'chalklm' has no attribute {name!r}")
+    return getattr(importlib.import_module("chalklm.commands.scripting"), name)

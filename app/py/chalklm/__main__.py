@@ -1,0 +1,3 @@
+from chalklm.cli import main
+
+main()

@@ -1,0 +1,99 @@
+"""Plans a model from the user's choices, and describes the one in hand."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from chalklm.commands.data import tokeniser_for
+from chalklm.commands.held import Held
+from chalklm.commands.registry import command, event
+from chalklm.commands.session import Session
+from chalklm.errors import ChalkError
+from chalklm.files.checkpoint import Sample
+from chalklm.models import GPT, GPTConfig, LanguageModel
+from chalklm.records import Floats, fields_of
+from chalklm.training import TrainSettings, plan_run
+
+_Settings = TypeVar("_Settings", GPTConfig, TrainSettings)
+
+
+@dataclass(frozen=True)
+class Choices:
+    preset: str = "small"
+    recipe: str = "default"
+    tokeniser: str = "char"
+    vocabulary: int = 2000  # the size that BPE aims for
+    changes: dict[str, Any] = field(default_factory=dict)  # to fields of GPTConfig and TrainSettings
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: GPTConfig
+    settings: TrainSettings
+    parameters: int
+
+
+@event
+@dataclass(frozen=True)
+class ModelInfo:
+    """Sent whenever another model comes into hand."""
+
+    name: str
+    config: GPTConfig
+    parameters: int
+    tokeniser: str
+    source: str
+    settings: TrainSettings | None
+    losses: Floats  # one a step
+    validation: list[tuple[int, float]]
+    samples: list[Sample]
+
+
+@command
+async def plan(session: Session, choices: Choices) -> Plan:
+    """What these choices would train on the session's text. Nothing is allocated."""
+    tokeniser = await tokeniser_for(session, choices.tokeniser, choices.vocabulary)
+    config, settings = plan_run(choices.preset, choices.recipe, tokeniser.size)
+    for name in choices.changes.keys() - (
+        fields_of(GPTConfig).keys() - {"vocab_size"} | fields_of(TrainSettings).keys()
+    ):
+        raise ChalkError(f"There is no setting called {name!r:.40}.")
+    config = _changed(config, choices.changes)
+    return Plan(config, _changed(settings, choices.changes), _count(GPT(config)))
+
+
+@command
+async def describe(session: Session) -> ModelInfo:
+    return _describe(session.need_model())
+
+
+def hold(session: Session, held: Held) -> None:
+    """Puts a model in hand, in place of the one that was there."""
+    if session.held and session.held is not held:
+        session.held.close()
+    session.held = held
+    session.emit(_describe(held))
+
+
+def _describe(held: Held) -> ModelInfo:
+    history, run = held.history(), held.trainer or held.saved_run
+    return ModelInfo(
+        name=held.name,
+        config=held.model.config,
+        parameters=_count(held.model),
+        tokeniser=held.tokeniser.kind,
+        source=held.source,
+        settings=run.settings if run else None,
+        losses=np.array(history.losses, np.float32),
+        validation=list(history.validation),
+        samples=list(held.samples),
+    )
+
+
+def _count(model: LanguageModel) -> int:
+    return sum(parameter.size for parameter in model.parameters().values())
+
+
+def _changed(settings: _Settings, changes: dict[str, Any]) -> _Settings:
+    return replace(settings, **{name: changes[name] for name in changes.keys() & vars(settings).keys()})

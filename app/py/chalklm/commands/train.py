@@ -1,0 +1,180 @@
+"""Starts, stops and resumes training, and reports on it."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chalklm.backends import Backend
+from chalklm.commands.data import tokeniser_for
+from chalklm.commands.held import Held
+from chalklm.commands.model import Choices, hold, plan
+from chalklm.commands.registry import command, event
+from chalklm.commands.session import Session
+from chalklm.data import build_corpus
+from chalklm.errors import ChalkError
+from chalklm.files.checkpoint import Sample
+from chalklm.generation import Sampling
+from chalklm.models import GPT
+from chalklm.records import Floats
+from chalklm.training import Progress, Trainer
+
+SAMPLE_TOKENS = 320
+SAMPLE_SECONDS = 1.5  # a slow device gives shorter samples
+SAMPLE_SHARE = 0.08  # of the run's time
+MOST_SAMPLES = 64
+
+
+@event
+@dataclass(frozen=True)
+class Report:
+    progress: Progress
+    steps: int  # in the whole schedule
+    losses: Floats  # of each step since the last report
+    validation: list[tuple[int, float]]  # since the last report
+
+
+@event
+@dataclass(frozen=True)
+class Sampled:
+    samples: list[Sample]  # the run's, thinned as it grows; the last is new
+
+
+class Activity:
+    """The training that is going on, if any."""
+
+    running = False
+    stopping = False
+    trainer: Trainer | None = None
+
+
+@command
+async def start(session: Session, choices: Choices, until: int | None = None, samples: bool = True) -> None:
+    """Trains a new model. The one in hand stays until the new one has taken a step."""
+    with _alone(session):
+        planned = await plan(session, choices)
+        tokeniser = await tokeniser_for(session, choices.tokeniser, choices.vocabulary)
+        corpus = build_corpus(session.need_dataset().documents, tokeniser, context=planned.config.context)
+        model = GPT(planned.config)
+        trainer = Trainer(model, corpus, planned.settings, await session.backend())
+        if session.held:
+            session.held.close()
+        await trainer.prepare()  # refuses a model that is too large before its weights are made
+        model.initialise(planned.settings.seed)
+        held = Held(model, tokeniser, session.dataset_name, trainer, session.dataset_name)
+        await run(session, held, trainer, until, samples)
+
+
+@command
+async def resume(session: Session, steps: int | None = None, until: int | None = None, samples: bool = True) -> None:
+    """Goes on training the model in hand. `steps` changes the length of its schedule."""
+    with _alone(session):
+        held, backend = session.need_model(), await session.backend()
+        trainer = held.trainer or _take_up(session, held, backend)
+        if trainer.backend is not backend:
+            trainer.close()
+            trainer.backend = backend
+        if trainer.step >= (steps or trainer.settings.steps):
+            raise ChalkError(f"This model has already taken {trainer.step:,} steps. Ask for more steps than that.")
+        trainer.settings = replace(trainer.settings, steps=steps or trainer.settings.steps)
+        await run(session, held, trainer, until, samples)
+
+
+@command
+async def stop(session: Session) -> None:
+    interrupt(session)
+
+
+def interrupt(session: Session) -> None:
+    """Makes `start` or `resume` return after the steps that the device already has."""
+    activity = session.state(Activity)
+    activity.stopping = True
+    if activity.trainer:
+        activity.trainer.stop()
+
+
+def need_rest(session: Session) -> None:
+    if session.state(Activity).running:
+        raise ChalkError("A model is training. Stop it first.")
+
+
+@contextlib.contextmanager
+def _alone(session: Session) -> Iterator[None]:
+    need_rest(session)
+    activity = session.state(Activity)
+    activity.running, activity.stopping = True, False
+    try:
+        yield
+    finally:
+        activity.running, activity.trainer = False, None
+
+
+def _take_up(session: Session, held: Held, backend: Backend) -> Trainer:
+    """The trainer for a run that came from a checkpoint."""
+    if (saved := held.saved_run) is None:
+        raise ChalkError("This model's file holds no training run to go on with. Train a new model instead.")
+    other_text = ChalkError(f"This run was on another text, {saved.source.name!r:.60}. Choose that text to go on.")
+    documents, framing = session.need_dataset().documents, held.tokeniser.framing
+    try:
+        corpus = build_corpus(documents, held.tokeniser, context=held.model.config.context)
+    except ChalkError as error:
+        raise other_text from error
+    finally:
+        held.tokeniser.framing = framing
+    if corpus.fingerprint != saved.source.fingerprint:
+        raise other_text
+    trainer = Trainer(held.model, corpus, saved.settings, backend)
+    trainer.load_state(saved.state)
+    held.trainer, held.saved_run = trainer, None
+    return trainer
+
+
+async def run(session: Session, held: Held, trainer: Trainer, until: int | None, samples: bool) -> None:
+    activity, history = session.state(Activity), trainer.history
+    activity.trainer, end = trainer, min(until or trainer.settings.steps, trainer.settings.steps)
+    told_steps, told_scores, sample_due = len(history.losses), len(history.validation), 0.0
+    if activity.stopping:
+        return
+    try:
+        async for progress in trainer.run(end):
+            if session.held is not held:
+                hold(session, held)
+            losses = np.array(history.losses[told_steps : progress.step], np.float32)
+            session.emit(Report(progress, trainer.settings.steps, losses, history.validation[told_scores:]))
+            told_steps, told_scores = progress.step, len(history.validation)
+            await asyncio.sleep(0)
+            if samples and not activity.stopping and (time.monotonic() >= sample_due or progress.step == end):
+                seconds = await _sample(session, held, trainer)
+                sample_due = time.monotonic() + seconds / SAMPLE_SHARE
+    finally:
+        if session.held is not held:
+            held.close()
+
+
+async def _sample(session: Session, held: Held, trainer: Trainer) -> float:
+    """Writes with the same random draws each time, so that only learning changes the text. Gives its seconds."""
+    text, began, step = "", None, trainer.step
+    async for piece in _sample_text(held, trainer.backend):
+        text, began = text + piece, began or time.monotonic()  # the first piece also pays for compiling
+        if session.state(Activity).stopping or time.monotonic() - began > SAMPLE_SECONDS:
+            break
+    if len(held.samples) >= MOST_SAMPLES:
+        del held.samples[1::2]
+    held.samples.append(Sample(step, text))
+    session.emit(Sampled(held.samples))
+    return max(time.monotonic() - began if began else 0, 0.03)
+
+
+async def _sample_text(held: Held, backend: Backend) -> AsyncIterator[str]:
+    """One long text, or as many short documents as fit."""
+    tokeniser, left = held.tokeniser, SAMPLE_TOKENS
+    while left > 0:
+        stream, sampling = tokeniser.stream(), Sampling(left, seed=left)
+        async for ids in held.generator(backend).generate(tokeniser.encode_prompt(""), sampling, tokeniser.stop_ids()):
+            left -= len(ids)
+            yield stream.push(ids)
+        left -= 8  # a line of its own costs more than its tokens
+        yield "\n" * (left > 0)

@@ -1,0 +1,1 @@
+"""Stored formats: the checkpoint, safetensors, and other tools' files."""

@@ -1,0 +1,136 @@
+"""The checkpoint: a versioned zip of JSON and safetensors. docs/formats.md describes it."""
+
+import json
+import zipfile
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+import numpy as np
+
+from chalklm.errors import ChalkError
+from chalklm.files.archive import Archive, open_archive
+from chalklm.files.safetensors import write_safetensors
+from chalklm.graph import Array
+from chalklm.models import GPT, GPTConfig
+from chalklm.records import from_json, to_json
+from chalklm.tokenisers import Tokeniser, tokeniser_from_json
+from chalklm.training import History, TrainerState, TrainSettings
+
+FORMAT, VERSION = "chalklm-checkpoint", 1
+UNDERSTOOD: set[str] = set()  # what a checkpoint's `requires` may name
+
+MANIFEST, CONFIG, TOKENISER, WEIGHTS = "chalklm.json", "config.json", "tokeniser.json", "model.safetensors"
+RUN, OPTIMISER = "run.json", "optimiser.safetensors"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Which text a run learns from."""
+
+    name: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Sample:
+    step: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """With the weights, all that training needs to go on as if it had never stopped."""
+
+    settings: TrainSettings
+    source: Source
+    state: TrainerState
+    samples: list[Sample]
+
+
+@dataclass
+class Checkpoint:
+    config: GPTConfig
+    tokeniser: Tokeniser
+    weights: dict[str, Array]
+    name: str = "model"
+    run: Run | None = None
+    extras: dict[str, bytes] = field(default_factory=dict)  # other members, by path; they are kept as they are
+    requires: list[str] = field(default_factory=list)  # features without which a reader would give wrong outputs
+
+
+def write_checkpoint(stream: IO[bytes], checkpoint: Checkpoint) -> None:
+    """The same checkpoint always gives the same bytes."""
+    records = {
+        MANIFEST: {"format": FORMAT, "version": VERSION, "name": checkpoint.name, "requires": checkpoint.requires},
+        CONFIG: checkpoint.config,
+        TOKENISER: checkpoint.tokeniser.to_json(),
+    }
+    tensors = {WEIGHTS: checkpoint.weights}
+    if run := checkpoint.run:
+        records[RUN] = {"settings": run.settings, "source": run.source, "samples": run.samples} | run.state.record
+        tensors[OPTIMISER] = run.state.arrays
+    members = {name: json.dumps(to_json(record)).encode() for name, record in records.items()} | checkpoint.extras
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        for name, arrays in tensors.items():
+            with archive.open(zipfile.ZipInfo(name), "w") as member:
+                write_safetensors(member, arrays)
+
+
+def check_checkpoint(stream: IO[bytes], name: str) -> None:
+    """Checks the structure without reading a tensor."""
+    with open_archive(stream, name) as archive:
+        _read_outline(archive)
+
+
+def read_checkpoint(stream: IO[bytes], name: str) -> Checkpoint:
+    """`name` is what an error calls the file."""
+    with open_archive(stream, name) as archive:
+        checkpoint = _read_outline(archive)
+        checkpoint.weights = _read_floats(archive, WEIGHTS)
+        if RUN in archive.sizes:
+            checkpoint.run = _read_run(archive)
+        others = archive.sizes.keys() - {MANIFEST, CONFIG, TOKENISER, WEIGHTS, RUN, OPTIMISER}
+        checkpoint.extras = {member: archive.read(member) for member in sorted(others)}
+        return checkpoint
+
+
+def _read_outline(archive: Archive) -> Checkpoint:
+    """A checkpoint whose weights are known to fit, and have not been read."""
+    manifest = archive.json(MANIFEST, dict[str, Any]) if MANIFEST in archive.sizes else {}
+    if manifest.get("format") != FORMAT:
+        raise ChalkError(f"{archive.name} is a zip but not a ChalkLM checkpoint. Choose a file that ChalkLM saved.")
+    requires = from_json(list[str], manifest.get("requires", []), "requires")
+    if from_json(int, manifest.get("version"), "its version") > VERSION or not UNDERSTOOD.issuperset(requires):
+        raise ChalkError(f"{archive.name} was saved by a newer ChalkLM. Upgrade to open it.")
+    config, tokeniser = archive.json(CONFIG, GPTConfig), tokeniser_from_json(archive.json(TOKENISER))
+    if tokeniser.size > config.vocab_size:
+        raise ValueError(f"its tokeniser has {tokeniser.size:,} tokens and its model only {config.vocab_size:,}")
+    found = {weight: entry.shape for weight, entry in archive.tensors(WEIGHTS).entries.items()}
+    wanted = {weight: parameter.shape for weight, parameter in GPT(config).parameters().items()}
+    for weight in sorted(found.keys() | wanted.keys()):
+        if found.get(weight) != wanted.get(weight):
+            has, needs = found.get(weight, "missing"), wanted.get(weight, "no such weight")
+            raise ValueError(f"the weight {weight!r:.60} is {has}, and {CONFIG} calls for {needs}")
+    return Checkpoint(config, tokeniser, {}, from_json(str, manifest.get("name"), "its name"), requires=requires)
+
+
+def _read_floats(archive: Archive, member: str) -> dict[str, Array]:
+    arrays = {name: array.astype(np.float32, copy=False) for name, array in archive.tensors(member)}
+    for name, array in arrays.items():
+        if not np.isfinite(array).all():
+            raise ValueError(f"{name!r:.60} in {member} holds values that are not numbers")
+    return arrays
+
+
+def _read_run(archive: Archive) -> Run:
+    record = archive.json(RUN, dict[str, Any])
+    settings = from_json(TrainSettings, record.pop("settings", None), "the run's settings")
+    source = from_json(Source, record.pop("source", None), "the run's source")
+    samples = from_json(list[Sample], record.pop("samples", []), "the run's samples")
+    try:
+        History.from_json(record["history"])
+    except (KeyError, TypeError) as error:
+        raise ValueError("its history cannot be read") from error
+    return Run(settings, source, TrainerState(_read_floats(archive, OPTIMISER), record), samples)

@@ -1,0 +1,96 @@
+"""The safetensors format: eight bytes of length, a JSON header, then the tensors end to end."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalklm.errors import ChalkError
+from chalklm.records import from_json
+
+MAX_HEADER_BYTES = 16 << 20
+MAX_DIMENSIONS = 8
+CHUNK_BYTES = 1 << 20
+DTYPES = {
+    "F64": "<f8", "F32": "<f4", "F16": "<f2",
+    "I64": "<i8", "I32": "<i4", "I16": "<i2", "I8": "|i1",
+    "U64": "<u8", "U32": "<u4", "U16": "<u2", "U8": "|u1",
+    "BOOL": "|b1",
+}  # fmt: skip
+_CODES = {numpy_name: code for code, numpy_name in DTYPES.items()}
+_READABLE = DTYPES | {"BF16": "<u2"}  # NumPy has no bfloat16, so it is widened to float32
+
+
+@dataclass(frozen=True)
+class Entry:
+    dtype: str
+    shape: tuple[int, ...]
+    data_offsets: tuple[int, int]
+
+
+def write_safetensors(
+    stream: IO[bytes], tensors: Mapping[str, NDArray[Any]], metadata: Mapping[str, str] | None = None
+) -> None:
+    header: dict[str, Any] = {"__metadata__": dict(metadata)} if metadata else {}
+    # The widest come first, so that every tensor is aligned.
+    ordered = sorted(tensors.items(), key=lambda item: -item[1].itemsize)
+    end = 0
+    for name, array in ordered:
+        start, end = end, end + array.nbytes
+        header[name] = {"dtype": _CODES[array.dtype.str], "shape": array.shape, "data_offsets": [start, end]}
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    stream.write(len(text).to_bytes(8, "little") + text)
+    for _, array in ordered:
+        stream.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+
+
+class SafetensorsReader:
+    """Reads a stream of `size` bytes once, from the start. The header is checked before any tensor takes memory."""
+
+    def __init__(self, stream: IO[bytes], size: int, name: str) -> None:
+        self._stream, self._name = stream, name
+        try:
+            self.entries = self._read_header(size)  # in the order of the file
+        except (ValueError, RecursionError) as error:
+            raise self._damaged(error) from error
+
+    def __iter__(self) -> Iterator[tuple[str, NDArray[Any]]]:
+        for name, entry in self.entries.items():
+            raw = np.empty(entry.data_offsets[1] - entry.data_offsets[0], np.uint8)
+            for start in range(0, len(raw), CHUNK_BYTES):
+                part = raw[start : start + CHUNK_BYTES]
+                chunk = self._stream.read(len(part))
+                if len(chunk) < len(part):
+                    raise self._damaged(f"it ends inside {name!r:.60}")
+                part[:] = np.frombuffer(chunk, np.uint8)
+            array = raw.view(_READABLE[entry.dtype]).reshape(entry.shape)
+            yield name, (array.astype(np.uint32) << 16).view(np.float32) if entry.dtype == "BF16" else array
+
+    def _read_header(self, size: int) -> dict[str, Entry]:
+        length = int.from_bytes(self._stream.read(8), "little")
+        if length > min(size - 8, MAX_HEADER_BYTES):
+            raise ValueError(f"its header claims {length:,} bytes")
+        header = from_json(dict[str, Any], json.loads(self._stream.read(length)), "its header")
+        header.pop("__metadata__", None)
+        found: dict[str, Entry] = {name: from_json(Entry, entry, f"{name!r:.60}") for name, entry in header.items()}
+        entries = dict(sorted(found.items(), key=lambda item: item[1].data_offsets))
+        end = 0
+        for name, entry in entries.items():
+            if entry.dtype not in _READABLE:
+                raise ChalkError(f"{self._name} holds {entry.dtype!r:.20} numbers. Save it as F32, F16 or BF16.")
+            if len(entry.shape) > MAX_DIMENSIONS or not all(0 <= side <= size for side in entry.shape):
+                raise ValueError(f"{name!r:.60} has an impossible shape")
+            start, end = end, end + math.prod(entry.shape) * np.dtype(_READABLE[entry.dtype]).itemsize
+            if entry.data_offsets != (start, end):
+                raise ValueError(f"the shape of {name!r:.60} does not fit its place in the file")
+        if 8 + length + end != size:
+            raise ValueError(f"its tensors need {end:,} bytes and it has {size - 8 - length:,}")
+        return entries
+
+    def _damaged(self, cause: object) -> ChalkError:
+        return ChalkError(f"{self._name} is damaged: {cause}. Use another copy.")

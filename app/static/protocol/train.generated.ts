@@ -1,0 +1,48 @@
+// Written by scripts/protocol.py from chalklm/commands/train.py. Do not edit.
+export {};
+
+export interface Choices {
+  preset: string;
+  recipe: string;
+  tokeniser: string;
+  vocabulary: number;
+  changes: Record<string, unknown>;
+}
+
+export interface Report {
+  progress: Progress;
+  steps: number;
+  losses: Float32Array;
+  validation: Array<[number, number]>;
+}
+
+export interface Progress {
+  step: number;
+  loss: number;
+  validation_loss: number | null;
+  seconds: number;
+  rate: number;
+  gradient_norm: number;
+  tokens_per_second: number;
+}
+
+export interface Sampled {
+  samples: Array<Sample>;
+}
+
+export interface Sample {
+  step: number;
+  text: string;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "train.start": { arguments: { choices: Choices; until?: number | null; samples?: boolean }; result: null };
+    "train.resume": { arguments: { steps?: number | null; until?: number | null; samples?: boolean }; result: null };
+    "train.stop": { arguments: Record<string, never>; result: null };
+  }
+  interface Events {
+    "train.Report": Report;
+    "train.Sampled": Sampled;
+  }
+}
