@@ -11,6 +11,14 @@ async def open_backend(name: str = "auto", bridge: Any = None) -> Backend:
     """`bridge` is the page's WebGPU bridge. Outside the browser, WebGPU comes from the `wgpu` package."""
     if name not in ("auto", "webgpu", "numpy"):
         raise BackendError(f"There is no back end called {name!r}. Choose auto, webgpu or numpy.")
+    if name != "numpy":
+        from chalklm.backends.webgpu import open_webgpu
+
+        try:
+            return await open_webgpu(bridge)
+        except BackendError:
+            if name == "webgpu":
+                raise
     from chalklm.backends.numpy import NumpyBackend
 
     return NumpyBackend()

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Mapping, Sequence
-from typing import Any
+from collections.abc import Awaitable, Coroutine, Mapping, Sequence
+from typing import Any, TypeVar
 
 from chalklm.errors import ChalkError
 from chalklm.graph import Array, Graph, Variable
 
 Arrays = Mapping[str, Array]
+_T = TypeVar("_T")
 
 
 class BackendError(ChalkError):
@@ -18,6 +20,17 @@ class BackendError(ChalkError):
 
 class TooLargeError(BackendError):
     """A plan needs more than the device has."""
+
+
+class DeviceLostError(BackendError):
+    """The device is gone, and what it held with it."""
+
+
+def in_background(work: Coroutine[Any, Any, _T]) -> Awaitable[_T]:
+    """Start it now. Nobody need wait for it, and if nobody does, its failure passes in silence."""
+    task = asyncio.ensure_future(work)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return task
 
 
 class Program(ABC):
@@ -85,6 +98,9 @@ class Backend(ABC):
                 if old is not None:
                     old.release(variable)
         return await self.build(graph, half)
+
+    async def tune(self) -> None:  # noqa: B027
+        """Time the kernel variants briefly and choose among them, unless choices have been made or restored."""
 
     def choices(self) -> dict[str, Any]:
         """Kernel choices that affect rounding, as JSON, for a checkpoint to record."""

@@ -1,0 +1,104 @@
+"""Joins the stages of lowering to a device."""
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from chalklm.backends.base import Backend, BackendError, Program
+from chalklm.backends.webgpu.buffers import Buffers, match_scratch
+from chalklm.backends.webgpu.choices import Choices, Target
+from chalklm.backends.webgpu.device import Device
+from chalklm.backends.webgpu.lowering import Lowered, lower
+from chalklm.backends.webgpu.program import WebGPUProgram
+from chalklm.graph import Array, Graph, Node, Variable
+from chalklm.graph.kinds import GIVEN
+
+
+class WebGPUBackend(Backend):
+    name = "webgpu"
+
+    def __init__(self, device: Device, chosen: Choices | None = None) -> None:
+        adapter = device.adapter
+        self.device, self.buffers = device, Buffers(device)
+        self.description = f"WebGPU on {adapter.name}"
+        # WebGPU does not say how much memory there is. The largest buffer is a fair hint.
+        self.memory_limit = min(max(adapter.buffer_bytes, 2**30), 2**32)
+        self.chosen, self.tuned = chosen or Choices.untuned(adapter), chosen is not None
+        self._lowered: WeakKeyDictionary[Graph, Lowered] = WeakKeyDictionary()
+
+    @property
+    def prefers_half(self) -> bool:  # type: ignore[override]
+        return self.chosen.half_is_faster
+
+    def lower(self, graph: Graph, half: bool) -> Lowered:
+        target = Target(self.device.adapter, self.chosen, half)
+        if graph not in self._lowered or self._lowered[graph].target != target:
+            self._lowered[graph] = lower(graph, target)
+        return self._lowered[graph]
+
+    async def build(self, graph: Graph, half: bool) -> Program:
+        program = WebGPUProgram(self.lower(graph, half), self.buffers)
+        try:
+            await program.record()
+        except BaseException:
+            program.close()
+            raise
+        return program
+
+    def memory(self, graphs: Sequence[Graph], half: bool = False) -> int:
+        scratch: list[int] = []
+        given: set[Node] = set()
+        for lowered in (self.lower(graph, half) for graph in graphs):
+            wanted = lowered.memory.scratch
+            shared = match_scratch(wanted, dict(enumerate(scratch)))
+            scratch += [size for size, key in zip(wanted, shared, strict=True) if key is None]
+            given.update(node for node in lowered.memory.places if node.op in GIVEN)
+        return sum(scratch) + 4 * sum(node.size for node in given)
+
+    def adopt(self, variable: Variable) -> None:
+        self.buffers.adopt(variable)
+
+    def release(self, variable: Variable) -> None:
+        self.buffers.destroy(self.buffers.variables.pop(variable))
+
+    def write(self, variable: Variable, values: Array) -> None:
+        self.buffers.write(self.buffers.variables[variable], values)
+
+    async def read(self, variable: Variable) -> Array:
+        return await self.buffers.read(variable)
+
+    def choices(self) -> dict[str, Any]:
+        return {"adapter": asdict(self.device.adapter), **asdict(self.chosen)}
+
+    def restore_choices(self, choices: Mapping[str, Any]) -> bool:
+        found = dict(choices)
+        if found.pop("adapter", None) != asdict(self.device.adapter):
+            return False
+        self.chosen, self.tuned = Choices(**found), True
+        return True
+
+
+async def open_webgpu(bridge: Any = None) -> WebGPUBackend:
+    device: Device
+    if sys.platform == "emscripten":
+        if not bridge:
+            raise BackendError("This browser offers no WebGPU here. Choose another back end.")
+        from chalklm.backends.webgpu.browser import BrowserDevice
+
+        device = BrowserDevice(bridge)
+    else:
+        try:
+            from chalklm.backends.webgpu.native import NativeDevice
+        except ImportError:
+            raise BackendError("WebGPU outside a browser needs the wgpu package: pip install wgpu") from None
+        device = NativeDevice()
+    backend, probe = WebGPUBackend(device), device.create_buffer(16)
+    await device.read(probe, 4)
+    started = time.perf_counter()
+    await device.read(probe, 4)
+    backend.latency = min(time.perf_counter() - started, 0.15)
+    device.destroy(probe)
+    return backend

@@ -1,0 +1,95 @@
+"""Kernel variants, and which suits a shape on a device."""
+
+from dataclasses import dataclass
+
+from chalklm.backends.webgpu.device import Adapter
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def power_of_two(at_least: int) -> int:
+    return 1 << max(at_least - 1, 0).bit_length()
+
+
+@dataclass(frozen=True)
+class Tile:
+    """What a workgroup of a matmul makes, and how many 4 x 4 blocks of it each thread makes."""
+
+    m: int
+    n: int
+    blocks_m: int
+    blocks_n: int
+    depth: int = 16
+    shared: bool = True
+
+    @property
+    def threads(self) -> int:
+        return self.m * self.n // (16 * self.blocks_m * self.blocks_n)
+
+
+@dataclass(frozen=True)
+class Family:
+    tiles: tuple[Tile, ...]  # largest first
+    attention_rows: int  # positions that a thread holds
+    attention_slices: int = 4  # vectors of a head that it holds of each
+    attention_threads: int = 64
+    cooperative: bool = True  # whether threads share work through barriers, which a CPU does slowly
+
+
+FAMILIES = {
+    "large": Family((Tile(128, 64, 2, 2), Tile(64, 64, 2, 1), Tile(32, 32, 1, 1)), attention_rows=2),
+    "medium": Family((Tile(64, 64, 2, 1), Tile(32, 32, 1, 1)), attention_rows=1),
+    "small": Family((Tile(64, 64, 1, 1), Tile(32, 32, 1, 1)), attention_rows=1, attention_slices=2),
+    "direct": Family((Tile(32, 32, 2, 1, depth=4, shared=False),), 1, attention_threads=16, cooperative=False),
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the tuner found. All but `flops` affect rounding."""
+
+    family: str = "medium"
+    width: int = 2**13  # threads that keep the device busy
+    subgroups: bool = True  # used where the adapter has them
+    half_products: bool = False  # in mixed precision, multiply in f16 where the adapter can
+    half_is_faster: bool = False
+    flops: float = 2e11  # a second, in a matmul
+
+    @classmethod
+    def untuned(cls, adapter: Adapter) -> "Choices":
+        return cls("direct", 64, flops=2e9) if adapter.software else cls()
+
+
+@dataclass(frozen=True)
+class Target:
+    """All that decides how a graph is lowered."""
+
+    adapter: Adapter
+    choices: Choices
+    half: bool
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.choices.family]
+
+    @property
+    def subgroup(self) -> int:
+        return self.adapter.subgroup if self.choices.subgroups else 1
+
+    def lanes(self, wanted: int, most: int = 256) -> int:
+        """How many threads share one reduction."""
+        most = min(most, self.adapter.threads) if self.family.cooperative else min(self.subgroup, 4)
+        return min(power_of_two(wanted), most)
+
+    def matmul(self, batch: int, m: int, n: int, k: int) -> tuple[Tile, int]:
+        """A tile, and the number of stretches to cut k into: the largest tile that can keep the device busy."""
+        width = self.choices.width
+        for tile in self.family.tiles:
+            tiles = ceil_div(m, tile.m) * ceil_div(n, tile.n)
+            threads = batch * tiles * tile.threads
+            parts = max(min(2 * width // threads, k // 128), 1) if k >= 512 and threads < width else 1
+            if threads * parts >= width and tiles * tile.m * tile.n <= 1.2 * m * n:
+                break
+        return tile, parts

@@ -1,0 +1,100 @@
+"""A lowered graph with its buffers, recorded on the device and ready to replay."""
+
+import weakref
+from collections.abc import Awaitable
+from typing import Any
+
+import numpy as np
+
+from chalklm.backends.base import Arrays, BackendError, Program, in_background
+from chalklm.backends.webgpu.bindings import MOST_ARGUMENTS
+from chalklm.backends.webgpu.buffers import Buffers
+from chalklm.backends.webgpu.device import Dispatch, Replay, Shader
+from chalklm.backends.webgpu.lowering import Lowered, describe
+from chalklm.backends.webgpu.memory import Storage
+from chalklm.graph import Variable
+
+# One submit holds about this much work, far below what a watchdog allows, and leaves the desktop its turns.
+SUBMIT_SECONDS = 0.03
+MOST_DISPATCHES = 400  # in one submit, so that the device can start while the rest are encoded
+
+
+class WebGPUProgram(Program):
+    def __init__(self, lowered: Lowered, buffers: Buffers) -> None:
+        self.lowered, self.buffers, self.device = lowered, buffers, buffers.device
+        self._replay = -1
+        self._owned: list[int] = []
+        self._scratch: list[int] = []
+        self._free = weakref.finalize(self, _free, buffers, self._owned, self._scratch)
+        self._free.atexit = False
+
+    async def record(self) -> None:
+        graph, places, sources = self.lowered.graph, self.lowered.memory.places, self.lowered.sources
+        self._scratch += self.buffers.borrow(self.lowered.memory.scratch)
+        handles = {storage: self._allocate(storage) for storage in dict.fromkeys(s for s, _ in places.values())}
+        arguments = np.zeros((max(len(sources), 1), MOST_ARGUMENTS), np.uint32)
+        numbers: dict[str, int] = {}
+        shaders: list[Shader] = []
+        dispatches: list[Dispatch] = []
+        for n, (source, (kernel, launch)) in enumerate(zip(sources, self.lowered.steps, strict=True)):
+            arguments[n, : len(source.arguments)] = source.arguments
+            if numbers.setdefault(source.code, len(shaders)) == len(shaders):
+                shaders.append({"code": source.code, "bindings": source.kinds})
+            work = launch.flops + 10 * self.lowered.traffic(kernel)  # a GPU does about ten flops in a byte's time
+            load = max(work / self.lowered.target.choices.flops / SUBMIT_SECONDS, 1 / MOST_DISPATCHES)
+            bound = [handle for storage in source.storages for handle in handles[storage]]
+            dispatches.append({"shader": numbers[source.code], "buffers": bound, "groups": source.groups, "load": load})
+        self._owned.append(table := self.device.create_buffer(arguments.nbytes))
+        self.device.write(table, arguments.reshape(-1).view(np.uint8).data)
+        feeds, results = (
+            [span for node in nodes.values() for span in self.buffers.spans(handles[places[node][0]], node.size)]
+            for nodes in (graph.inputs, graph.outputs)
+        )
+        replay = Replay(shaders=shaders, dispatches=dispatches, arguments=table, feeds=feeds, results=results)
+        self._replay = await self.device.create_replay(replay)
+        self._owned.append(self._replay)
+
+    def _allocate(self, storage: Storage) -> list[int]:
+        node = storage.node
+        if isinstance(node, Variable):
+            return self.buffers.variables[node]
+        if storage.slots:
+            return [self._scratch[slot] for slot in storage.slots]
+        handles = self.buffers.create(node.size)
+        self._owned += handles
+        if node.op == "constant":
+            self.buffers.write(handles, node.attrs["values"])
+        return handles
+
+    def run(self, feeds: Arrays | None = None, times: int = 1) -> Awaitable[Arrays]:
+        inputs = self.lowered.graph.inputs
+        rows = [np.reshape((feeds or {})[name], (times, node.size)) for name, node in inputs.items()]
+        table = np.concatenate([np.empty((times, 0)), *rows], 1, dtype=np.float32, casting="unsafe")
+        return in_background(
+            self._split(self.device.run(self._replay, times, table.ravel().view(np.uint8).data), times)
+        )
+
+    async def _split(self, results: Awaitable[bytes], times: int) -> Arrays:
+        table, start, found = np.frombuffer(await results, np.float32).reshape(times, -1), 0, {}
+        for name, node in self.lowered.graph.outputs.items():
+            found[name] = table[:, start : start + node.size].reshape(times, *node.shape).copy()
+            start += node.size
+        return found
+
+    async def profile(self, feeds: Arrays) -> list[dict[str, Any]]:
+        if not self.device.adapter.timestamps:
+            raise BackendError("This adapter has no timestamp queries, so its kernels cannot be timed one by one.")
+        await self.run(feeds)
+        times = await self.device.profile(self._replay)
+        return [
+            {"name": describe(kernel), "seconds": seconds, "flops": launch.flops, "bytes": self.lowered.traffic(kernel)}
+            for (kernel, launch), seconds in zip(self.lowered.steps, times, strict=True)
+        ]
+
+    def close(self) -> None:
+        self._free()
+
+
+def _free(buffers: Buffers, owned: list[int], scratch: list[int]) -> None:
+    buffers.destroy(owned)
+    buffers.give_back(scratch)
