@@ -16,7 +16,7 @@ from bench import chromium
 from bench.contenders import CONTENDERS
 from bench.errors import BenchError
 from bench.options import Options
-from bench.paths import BENCH, ROOT, SITE
+from bench.paths import ROOT, SITE, worker_files
 from bench.report import Report, Result
 from bench.server import Case, Server
 from bench.sizes import SIZES
@@ -37,6 +37,7 @@ class Lab:
     def __init__(self, options: Options, server: Server, report: Report) -> None:
         self.options, self.server, self.report = options, server, report
         self.chromium = chromium.find_chromium(options.chromium)
+        self.unfit: dict[str, str] = {}  # graphics APIs with no usable adapter, and why
 
     def sizes(self, *usual: str) -> list[str]:
         """The sizes on the command line, or else the suite's own."""
@@ -91,10 +92,9 @@ class Lab:
 
         Any module of bench/ will do, the suite's own too. `digest` turns its result into the one to report.
         """
-        files = {path.relative_to(ROOT).as_posix(): path for path in BENCH.rglob("*.py")}
-        files |= {f"{name}.txt": self.text(name) for name in texts}
+        files = worker_files() | {f"{name}.txt": self.text(name).read_text(encoding="utf-8") for name in texts}
         call = {"function": function, "contender": contender, "changes": self.options.changes, "arguments": arguments}
-        job = {"files": {name: path.read_text(encoding="utf-8") for name, path in files.items()}, "call": call}
+        job = {"files": files, "call": call}
 
         def work() -> Result:
             result = self.page("ours", CONTENDERS[contender].api, job, timeout, flags=flags)
@@ -115,6 +115,8 @@ class Lab:
         self, name: str, api: str, job: Result, timeout: float, flags: Sequence[str] = (), profile: Path | None = None
     ) -> Result:
         """Opens bench/web/NAME.html on a job, passes on what it prints, and gives what it posts back."""
+        if api in self.unfit:
+            return {"error": self.unfit[api]}
         case = Case({"api": api, "software": self.options.software, **job})
         self.server.cases[case.name] = case
         url = f"{self.server.url}/bench/{name}.html?case={case.name}"
@@ -126,6 +128,9 @@ class Lab:
                     message = case.messages.get(timeout=0.2)
                 except queue.Empty:
                     continue
+                if "unfit" in message:  # no later case on this API would fare better
+                    self.unfit[api] = message["unfit"]
+                    return {"error": message["unfit"]}
                 if "result" in message:
                     return dict(message["result"])
                 print(message["print"], end="")

@@ -68,7 +68,7 @@ def parse(arguments: Sequence[str] | None, suites: dict[str, str]) -> Options:
     add("--seconds", type=float, default=3, help="the length of a timed window (3)")
     add("--timeout", type=float, help="the most seconds that a case may take, in place of the suite's")
     add("--set", type=change, action="append", default=[], dest="changes", metavar="NAME=VALUE",
-        help="changes a field of our configuration or settings, such as steps=500")  # fmt: skip
+        help="changes a field of our model, settings or kernel choices, such as steps=500")  # fmt: skip
     add("--software", action="store_true", help="runs on SwiftShader, and PyTorch on the CPU")
     add("--chromium", help="the browser (else CHALKLM_CHROMIUM, else from PATH)")
     add("--texts", type=Path, default=TEXTS, metavar="DIR", help="holds shakespeare.txt and names.txt")

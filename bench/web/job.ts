@@ -40,7 +40,13 @@ async function adapterName(api: string, software: boolean): Promise<string> {
   return name;
 }
 
-export interface Job {
+/** With GPU flags and no driver, a request for an adapter can hang. */
+async function noAnswer(): Promise<never> {
+  await new Promise((resolve) => setTimeout(resolve, 20_000));
+  throw new Error("no adapter answered: on Linux, try setting VK_DRIVER_FILES");
+}
+
+interface Job {
   api: string;
   software: boolean;
 }
@@ -54,7 +60,10 @@ export function serve(work: (job: never) => Promise<Result>): void {
   });
   void (async () => {
     const job = (await (await fetch(address)).json()) as Job;
-    const adapter = await adapterName(job.api, job.software);
+    const adapter = await Promise.race([adapterName(job.api, job.software), noAnswer()]).catch((error) => {
+      post({ unfit: String(error) });
+      return new Promise<never>(() => {});
+    });
     post({ result: { adapter, ...(await work(job as never)) } });
   })();
 }

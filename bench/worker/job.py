@@ -18,12 +18,15 @@ from bench.contenders import CONTENDERS, Contender
 from bench.report import Result
 from bench.sizes import SIZES
 from chalklm.backends import Backend, open_backend
+from chalklm.backends.webgpu import WebGPUBackend
+from chalklm.backends.webgpu.choices import Choices
 from chalklm.data import build_corpus, read_files, texts_of
 from chalklm.models import GPT
 from chalklm.tokenisers import CharTokeniser
 from chalklm.training import PRESETS, Trainer, plan_run
 
 PRECISIONS = {None: "auto", False: "f32", True: "mixed"}
+KERNEL_CHOICES = set(asdict(Choices()))
 
 
 @dataclass
@@ -37,11 +40,15 @@ class Job:
     _backend: Backend | None = None
 
     async def backend(self) -> Backend:
-        """The contender's back end, opened on first use."""
+        """The contender's back end, opened and tuned on first use."""
         if self._backend is None:
             api = self.contender.api
-            bridge = None if api == "numpy" else await self.host.openWebGPU()
-            self._backend = await open_backend(api, bridge)
+            bridge = None if api == "numpy" else await self.host.openWebGPU(self.contender.plain)
+            self._backend = backend = await open_backend(api, bridge)
+            await backend.tune()
+            if isinstance(backend, WebGPUBackend):
+                forced = {name: self.changes[name] for name in KERNEL_CHOICES & self.changes.keys()}
+                backend.chosen = replace(backend.chosen, **forced)
         return self._backend
 
     async def trainer(self, size: str, recipe: str = "default", text: str = "shakespeare", **changes: Any) -> Trainer:
@@ -52,7 +59,7 @@ class Job:
         shape = {name: value for name, value in asdict(SIZES[size]).items() if name != "vocab_size"}
         wanted = {**shape, "precision": PRECISIONS[self.contender.mixed], **changes, **self.changes}
         config = replace(config, **{name: wanted.pop(name) for name in asdict(config).keys() & wanted.keys()})
-        settings = replace(settings, **wanted)
+        settings = replace(settings, **{name: wanted[name] for name in wanted.keys() - KERNEL_CHOICES})
         corpus = build_corpus(documents, tokeniser, context=config.context)
         return Trainer(GPT(config).initialise(settings.seed), corpus, settings, await self.backend())
 

@@ -37,7 +37,12 @@ async def step(job: Job, size: str, seconds: float, **changes: Any) -> Result:
             if time.perf_counter() - began >= window:
                 trainer.stop()
     milliseconds = 1000 * (time.perf_counter() - began) / (trainer.step - first)
-    return {"ms": milliseconds, "loss": trainer.history.losses[-1], "start_s": start}
+    return {
+        "ms": milliseconds,
+        "loss": trainer.history.losses[-1],
+        "start_s": start,
+        "kernels": trainer.backend.choices(),
+    }
 
 
 async def learn(job: Job, size: str, seconds: float, scores: int = 25, goal: float = 0, **changes: Any) -> Result:
@@ -77,5 +82,6 @@ async def memory(job: Job, size: str, seconds: float, steps: int, **changes: Any
     """The estimate is taken first, as the page takes it. bench/web/buffers.ts does the counting."""
     trainer = await classic_trainer(job, size, **changes)
     estimate = trainer.estimate().memory
+    js.bufferCount.peak = js.bufferCount.live  # the tuner's trials are over, and are no part of training
     await train(trainer, steps)
     return {"peak_mb": js.bufferCount.peak / 1e6, "estimate_mb": estimate / 1e6, "loss": trainer.history.losses[-1]}

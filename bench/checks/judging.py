@@ -1,0 +1,15 @@
+"""The verdict on a batch of cases."""
+
+from bench.checks.batch import unpack
+from bench.checks.reference import disagreements
+from bench.checks.variants import VARIANTS
+
+
+def failures(outcomes: dict[str, dict[str, str]], variant: str | None = None, seed: int = 0) -> list[str]:
+    """A line for each error, and for each result that is not PyTorch's."""
+    half = variant is not None and VARIANTS[variant].half
+    return [
+        f"{name}: {line}"
+        for name, outcome in outcomes.items()
+        for line in ([outcome["error"]] if "error" in outcome else disagreements(name, unpack(outcome), seed, half))
+    ]

@@ -1,0 +1,84 @@
+"""The ways in which WebGPU kernels can be made, and the cases that each way is checked on."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from chalklm.backends.webgpu import WebGPUBackend
+from chalklm.backends.webgpu.choices import FAMILIES
+from chalklm.backends.webgpu.device import Adapter
+
+Precision = Literal["f32", "packed", "f16", "f16-products"]
+
+# The cases whose kernels differ from one variant to another.
+VARYING_CASES = (
+    "sum of long columns",
+    "max with ties",
+    "matmul across tiles",
+    "matmul across tiles, odd",
+    "matmul with a long inner side",
+    "matmul between elementwise ops",
+    "rms_norm with gain",
+    "softmax of large scores",
+    "cross_entropy over 65",
+    "sample with top-p",
+    "attention with an odd head",
+    "attention with head size 48",
+    "attention with dropout",
+    "v2",
+)
+# Only what depends on a weight is stored in f16, so mixed precision shows in whole training steps.
+HALF_CASES = ("matmul across tiles", "matmul across tiles, odd", "v1 learned", "v2 with Muon")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A family of tiles, with some optional features. Limits are WebGPU's defaults.
+
+    Tiles and splits are chosen to keep a device busy, so small cases meet the largest tiles on a device that is said
+    to be `narrow`, and the smallest tiles with the most splitting on one that is not.
+    """
+
+    family: str
+    precision: Precision = "f32"
+    subgroups: bool = False
+    narrow: bool = True
+
+    @property
+    def name(self) -> str:
+        return f"{self.family} {self.precision}{' subgroups' * self.subgroups} {'narrow' if self.narrow else 'wide'}"
+
+    @property
+    def half(self) -> bool:
+        return self.precision != "f32"
+
+    @property
+    def f16(self) -> bool:
+        return self.precision.startswith("f16")
+
+    @property
+    def cases(self) -> tuple[str, ...]:
+        return HALF_CASES if self.half else VARYING_CASES
+
+    def on(self, backend: WebGPUBackend, real: Adapter) -> WebGPUBackend:
+        """A back end that uses the same device in this way. The device's `real` adapter must have what it takes."""
+        if (self.f16 and not real.f16) or (self.subgroups and real.subgroup == 1):
+            raise RuntimeError(f"{real.name} lacks a feature for {self.name}")
+        subgroup = real.subgroup if self.subgroups else 1
+        backend.device.adapter = Adapter(real.name, real.software, f16=self.f16, subgroup=subgroup)
+        chosen = replace(
+            backend.chosen,
+            family=self.family,
+            width=1 if self.narrow else 2**17,
+            subgroups=self.subgroups,
+            half_products=self.precision == "f16-products",
+        )
+        return WebGPUBackend(backend.device, chosen)
+
+
+def _variants(family: str) -> list[Variant]:
+    single = [Variant(family, "f32", subgroups, narrow) for subgroups in (False, True) for narrow in (True, False)]
+    halves: tuple[Precision, ...] = ("packed", "f16", "f16-products")
+    return [*single, *(Variant(family, half, subgroups) for half in halves for subgroups in (False, True))]
+
+
+VARIANTS = {variant.name: variant for family in FAMILIES for variant in _variants(family)}
