@@ -59,6 +59,10 @@ export interface TrainSettings {
   precision: "auto" | "f32" | "mixed";
   recompute: boolean | null;
   accumulate: number | null;
+  window: number | null;
+  trainable: Array<string> | null;
+  orthogonal: boolean;
+  keep_best: boolean;
 }
 
 export interface ModelInfo {

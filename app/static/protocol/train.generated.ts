@@ -24,6 +24,10 @@ export interface Progress {
   rate: number;
   gradient_norm: number;
   tokens_per_second: number;
+  perplexity: number | null;
+  accuracy: number | null;
+  bits_per_byte: number | null;
+  memory: number;
 }
 
 export interface Sampled {

@@ -5,7 +5,8 @@ from pathlib import Path, PurePath
 
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
-from chalklm.data import load_paths, read_files, texts_of
+from chalklm.data import read_files, texts_of
+from chalklm.data.reading import load_paths
 from chalklm.tokenisers import Tokeniser, train_tokeniser
 
 EXCERPT_CHARACTERS = 1200
