@@ -58,6 +58,9 @@ fn fetch_b(batch: u32, n: u32, k: u32) -> Four {
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
   let number = group_number(group);
+  if (number >= BATCH * PARTS * TILES_M * TILES_N) {
+    return;
+  }
   let left = number % TILES_N * TILE_N;
   let top = number / TILES_N % TILES_M * TILE_M;
   let layer = number / TILES_N / TILES_M;
@@ -149,7 +152,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     #for j BLOCKS_N
       let row = top + (down + i / 4 * DOWN) * 4 + i % 4;
       let column = left + (across + j * ACROSS) * 4;
-      if ((M % TILE_M == 0 || row < M) && (N % TILE_N == 0 || column < N) && layer < BATCH * PARTS) {
+      if ((M % TILE_M == 0 || row < M) && (N % TILE_N == 0 || column < N)) {
         put(layer * M + row, column, sums[i * BLOCKS_N + j]);
       }
     #end

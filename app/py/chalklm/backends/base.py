@@ -87,7 +87,11 @@ class Backend(ABC):
 
     async def compile(self, graph: Graph, half: bool = False) -> Program:
         """With `half`, relaxed nodes may be rounded to f16. Variables move here from wherever they are."""
-        for variable in graph.variables:
+        await self.take(graph.variables)
+        return await self.build(graph, half)
+
+    async def take(self, variables: Sequence[Variable]) -> None:
+        for variable in variables:
             old = variable.home
             if old is not self:
                 values = variable.waiting if old is None else await old.read(variable)
@@ -97,7 +101,6 @@ class Backend(ABC):
                 variable.home, variable.waiting = self, None
                 if old is not None:
                     old.release(variable)
-        return await self.build(graph, half)
 
     async def tune(self) -> None:  # noqa: B027
         """Time the kernel variants briefly and choose among them, unless choices have been made or restored."""

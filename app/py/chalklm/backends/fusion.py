@@ -96,7 +96,7 @@ def _choose_inlined(graph: Graph, kept: set[Node], rules: Rules) -> tuple[set[No
         if any(r.op in ("broadcast", *rules.rereads) or (r in inlined and r in repeated) for r in readers[node]):
             repeated.add(node)
         free = node.op in VIEWS or node.op == "relu2" or node.size == 1 or (node in generated and node.op != "concat")
-        once = len(hosts[node]) == 1 or all(reader.op == "slice" for reader in readers[node])
+        once = len(hosts[node]) == 1 or node.op == "rope" or all(reader.op == "slice" for reader in readers[node])
         if free or (once and node not in repeated):
             inlined.add(node)
         elif node not in repeated and all(host in units and host.size == node.size for host in hosts[node]):

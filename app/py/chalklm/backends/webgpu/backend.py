@@ -13,6 +13,8 @@ from chalklm.backends.webgpu.choices import Choices, Target
 from chalklm.backends.webgpu.device import Device
 from chalklm.backends.webgpu.lowering import Lowered, lower
 from chalklm.backends.webgpu.program import WebGPUProgram
+from chalklm.backends.webgpu.tuning import choose
+from chalklm.errors import ChalkError
 from chalklm.graph import Array, Graph, Node, Variable
 from chalklm.graph.kinds import GIVEN
 
@@ -40,7 +42,10 @@ class WebGPUBackend(Backend):
         return self._lowered[graph]
 
     async def build(self, graph: Graph, half: bool) -> Program:
-        program = WebGPUProgram(self.lower(graph, half), self.buffers)
+        return await self._record(self.lower(graph, half))
+
+    async def _record(self, lowered: Lowered) -> Program:
+        program = WebGPUProgram(lowered, self.buffers)
         try:
             await program.record()
         except BaseException:
@@ -70,14 +75,25 @@ class WebGPUBackend(Backend):
     async def read(self, variable: Variable) -> Array:
         return await self.buffers.read(variable)
 
+    async def tune(self) -> None:
+        async def compile_with(graph: Graph, choices: Choices, half: bool) -> Program:
+            await self.take(graph.variables)
+            return await self._record(lower(graph, Target(self.device.adapter, choices, half)))
+
+        if not self.tuned:
+            self.chosen, self.tuned = await choose(self.device.adapter, compile_with, self.latency), True
+
     def choices(self) -> dict[str, Any]:
-        return {"adapter": asdict(self.device.adapter), **asdict(self.chosen)}
+        return {"adapter": asdict(self.device.adapter), **asdict(self.chosen)} if self.tuned else {}
 
     def restore_choices(self, choices: Mapping[str, Any]) -> bool:
         found = dict(choices)
         if found.pop("adapter", None) != asdict(self.device.adapter):
             return False
-        self.chosen, self.tuned = Choices(**found), True
+        try:
+            self.chosen, self.tuned = Choices(**found), True
+        except (TypeError, ChalkError):  # another version's variants; the tuner will choose again
+            return False
         return True
 
 

@@ -1,8 +1,10 @@
 """Kernel variants, and which suits a shape on a device."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from chalklm.backends.webgpu.device import Adapter
+from chalklm.checks import check_fields
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -38,7 +40,7 @@ class Family:
     cooperative: bool = True  # whether threads share work through barriers, which a CPU does slowly
 
 
-FAMILIES = {
+FAMILIES: dict[Any, Family] = {
     "large": Family((Tile(128, 64, 2, 2), Tile(64, 64, 2, 1), Tile(32, 32, 1, 1)), attention_rows=2),
     "medium": Family((Tile(64, 64, 2, 1), Tile(32, 32, 1, 1)), attention_rows=1),
     "small": Family((Tile(64, 64, 1, 1), Tile(32, 32, 1, 1)), attention_rows=1, attention_slices=2),
@@ -50,12 +52,15 @@ FAMILIES = {
 class Choices:
     """What the tuner found. All but `flops` affect rounding."""
 
-    family: str = "medium"
+    family: Literal["large", "medium", "small", "direct"] = "medium"
     width: int = 2**13  # threads that keep the device busy
     subgroups: bool = True  # used where the adapter has them
     half_products: bool = False  # in mixed precision, multiply in f16 where the adapter can
     half_is_faster: bool = False
     flops: float = 2e11  # a second, in a matmul
+
+    def __post_init__(self) -> None:
+        check_fields(self, width=(1, 2**30), flops=(1, 1e18))
 
     @classmethod
     def untuned(cls, adapter: Adapter) -> "Choices":
@@ -78,12 +83,15 @@ class Target:
     def subgroup(self) -> int:
         return self.adapter.subgroup if self.choices.subgroups else 1
 
+    def multiplies_in_half(self, relaxed: bool) -> bool:
+        return relaxed and self.half and self.adapter.f16 and self.choices.half_products
+
     def lanes(self, wanted: int, most: int = 256) -> int:
         """How many threads share one reduction."""
         most = min(most, self.adapter.threads) if self.family.cooperative else min(self.subgroup, 4)
         return min(power_of_two(wanted), most)
 
-    def matmul(self, batch: int, m: int, n: int, k: int) -> tuple[Tile, int]:
+    def matmul(self, batch: int, m: int, n: int, k: int, relaxed: bool) -> tuple[Tile, int]:
         """A tile, and the number of stretches to cut k into: the largest tile that can keep the device busy."""
         width = self.choices.width
         for tile in self.family.tiles:
@@ -92,4 +100,5 @@ class Target:
             parts = max(min(2 * width // threads, k // 128), 1) if k >= 512 and threads < width else 1
             if threads * parts >= width and tiles * tile.m * tile.n <= 1.2 * m * n:
                 break
-        return tile, parts
+        deeper = self.multiplies_in_half(relaxed) and tile.shared and k >= 128  # halves take half the room
+        return replace(tile, depth=2 * tile.depth) if deeper else tile, parts

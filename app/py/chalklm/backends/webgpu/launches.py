@@ -101,7 +101,7 @@ def _matmul(node: Node, target: Target) -> Launch:
         "SHARED": tile.shared,
         "FETCHES_A": tile.m * tile.depth // (4 * tile.threads),
         "FETCHES_B": tile.n * tile.depth // (4 * tile.threads),
-        "HALF": target.half and node.relaxed and target.adapter.f16 and target.choices.half_products,
+        "HALF": target.multiplies_in_half(node.relaxed),
     }
     groups = parts * batch * ceil_div(m, tile.m) * ceil_div(n, tile.n)
     operands = {"a": (a, a.shape[-1]), "b": (b, b.shape[-1])}

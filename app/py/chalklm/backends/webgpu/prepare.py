@@ -35,8 +35,9 @@ def _lower(node: Node, target: Target) -> Node:
     if node.op in ("sum", "max"):
         return _reduce(node, target)
     if node.op == "scatter":
-        threads, count = ceil_div(node.size, 4), node.inputs[1].size
-        parts = max(min(8 * target.choices.width // threads, count // 64), 1)
+        values, count = node.inputs[0].size, node.inputs[1].size
+        # A common id makes one thread's work long, so parts are as short as memory for their tables allows.
+        parts = max(min(count // 64, 4 * values // node.size, target.choices.width // 256), 1)
         return _in_parts(node, count, parts, 16, target)
     if node.op == "attention":
         return Node("attention", node.inputs, node.shape, sides=1, **node.attrs)
@@ -64,7 +65,7 @@ def _matmul(node: Node, target: Target) -> Node:
         matrix = _reshape(b, batch, *b.shape[-2:])
         terms = Node("mul", [Node("broadcast", [_reshape(a, *spread)], matrix.shape), matrix], matrix.shape)
         return _reshape(_reduce(_reduction("sum", terms, axis), target), *node.shape)
-    tile, parts = target.matmul(batch, m, n, k)
+    tile, parts = target.matmul(batch, m, n, k, node.relaxed)
     node.attrs["tile"] = tile
     return _in_parts(node, k, parts, tile.depth, target)
 

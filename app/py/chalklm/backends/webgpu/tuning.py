@@ -1,0 +1,84 @@
+"""Chooses kernel variants for a device, by timing a small piece of a transformer in each."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+import numpy as np
+
+from chalklm.backends.base import Program
+from chalklm.backends.webgpu.choices import FAMILIES, Choices
+from chalklm.backends.webgpu.device import Adapter
+from chalklm.graph import Graph, Node, Variable, tracing
+
+Compile = Callable[[Graph, Choices, bool], Awaitable[Program]]  # the last argument is `half`
+
+_TIME, _HEADS, _WIDTH, _HIDDEN = 128, 4, 256, 1024
+_FLOPS = _TIME * _WIDTH * (4 * _HIDDEN + 9 * _TIME)  # for each text in the probe's batch
+WINDOW_SECONDS = 0.008
+WORTHWHILE = 0.97  # mixed precision must take less than this share of the time
+
+
+async def choose(adapter: Adapter, compile_with: Compile, latency: float) -> Choices:
+    start = replace(Choices.untuned(adapter), subgroups=await _subgroups_work(adapter, compile_with))
+    if adapter.software:  # a CPU has one variant that suits it, and compiles too slowly to try the rest
+        return start
+    start = replace(start, width=2**10)  # so that each family shows its largest tile
+
+    async def fastest(batch: int, candidates: list[Choices], half: bool) -> tuple[float, Choices]:
+        probe = _probe(batch)
+        programs = await asyncio.gather(*(compile_with(probe, choices, half) for choices in candidates))
+        times = [await _seconds(program, latency) for program in programs]
+        return min(times), candidates[times.index(min(times))]
+
+    families = [replace(start, family=name) for name, family in FAMILIES.items() if family.cooperative]
+    batch, (seconds, best) = 16, await fastest(16, families, False)
+    if seconds < 0.001:  # too little work to tell a large GPU's variants apart
+        batch, (seconds, best) = 128, await fastest(128, families, False)
+    half_seconds, best = await fastest(batch, [best, replace(best, half_products=True)][: 1 + adapter.f16], True)
+    flops = batch * _FLOPS / seconds
+    # WebGPU does not say how many cores there are. Small GPUs need more threads for their speed than large ones.
+    width = 2 ** min(max(round(math.log2(flops) / 2 - 7.1), 10), 16)
+    return replace(best, width=width, flops=flops, half_is_faster=half_seconds < WORTHWHILE * seconds)
+
+
+def _probe(batch: int) -> Graph:
+    """An MLP, then attention and its gradient."""
+    shape, rows = (batch, _TIME, _HEADS, _WIDTH // _HEADS), batch * _TIME
+    x, up, down = Variable((rows, _WIDTH)), Variable((_WIDTH, _HIDDEN)), Variable((_HIDDEN, _WIDTH))
+    noise = np.sin(np.arange(1009) ** 2).astype(np.float32) / 10  # zeros can run faster than real numbers
+    for variable in (x, up, down):
+        variable.write(np.resize(noise, variable.shape))
+    with tracing(fresh=True, relaxed=True):
+        hidden = Node("matmul", [x, up], (rows, _HIDDEN), flip_a=False, flip_b=False)
+        q = Node("reshape", [Node("matmul", [hidden, down], x.shape, flip_a=False, flip_b=False)], shape)
+        y = Node("attention", [q, q, q], shape, rate=0.0, draw=0)
+        back = Node("attention_gradient", [y, y, q, q, q], (3, *shape), rate=0.0, draw=0)
+        for_keys = Node("slice", [back], (1, *shape), axis=0, start=1, step=1)
+    return Graph({}, {Variable(for_keys.shape): for_keys})
+
+
+async def _seconds(program: Program, latency: float) -> float:
+    """The best time of a run, over windows long enough to dwarf the wait for a read-back."""
+    times, best = 1, math.inf
+    for _ in range(4):
+        started = time.perf_counter()
+        await program.run(times=times)
+        each = (time.perf_counter() - started) / times
+        best, times = min(best, each), min(math.ceil((WINDOW_SECONDS + 4 * latency) / max(each, 1e-5)), 200)
+    program.close()
+    return best
+
+
+async def _subgroups_work(adapter: Adapter, compile_with: Compile) -> bool:
+    """Our shuffles take a subgroup to be neighbouring threads. That is usual, but WebGPU does not promise it."""
+    if adapter.subgroup == 1:
+        return False
+    numbers = np.arange(64 * 64, dtype=np.float32).reshape(64, 64)
+    sums = Node("sum", [Node("input", (), numbers.shape, name="x")], (64, 1), first=1, last=1)
+    program = await compile_with(Graph({"sums": sums}), Choices.untuned(adapter), False)
+    found = (await program.once(x=numbers))["sums"]
+    program.close()
+    return bool((found[:, 0] == numbers.sum(1)).all())
