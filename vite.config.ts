@@ -7,7 +7,13 @@ const here = (path: string) => join(import.meta.dirname, path);
 
 export default defineConfig(({ mode }) => {
   const shared = { base: "./", worker: { format: "es" as const } };
-  const build = { emptyOutDir: true, assetsInlineLimit: 0, reportCompressedSize: false, target: "es2022" };
+  const build = {
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    target: "es2022",
+    rolldownOptions: { checks: { pluginTimings: false } },
+  };
   if (mode === "parquet") {
     const lib = {
       entry: here("app/static/worker/parquet.ts"),

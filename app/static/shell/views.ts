@@ -1,0 +1,27 @@
+/** Each folder in views/ that has a view.ts is a view, at the address #FOLDER. */
+import { computed, signal } from "@preact/signals";
+import type { ComponentType } from "preact";
+
+export interface View {
+  /** The five steps of the path are 1 to 5. Views from 10 up are listed apart from them. */
+  order: number;
+  title: () => string;
+  load: () => Promise<{ default: ComponentType }>;
+  /** Whether the navigation lists it just now. */
+  listed?: () => boolean;
+}
+
+const found = import.meta.glob<View>("../views/*/view.ts", { import: "default", eager: true });
+
+export const views = Object.entries(found)
+  .map(([path, view]) => ({ ...view, id: path.split("/")[2] }))
+  .sort((a, b) => a.order - b.order);
+
+/** The parts of the address after #, cut at each slash. The first names the view. */
+export const route = signal(location.hash.slice(1).split("/"));
+addEventListener("hashchange", () => (route.value = location.hash.slice(1).split("/")));
+
+const named = (wanted: string) => views.find(({ id }) => id === wanted);
+export const currentView = computed(() => named(route.value[0]) ?? named("train")!);
+export const listedViews = computed(() => views.filter((view) => view.listed?.() ?? true));
+export const pathViews = computed(() => listedViews.value.filter(({ order }) => order < 10));

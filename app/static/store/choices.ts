@@ -1,0 +1,54 @@
+/** The model and training settings that the next run will use, and the plan that Python makes of them. */
+import { effect, signal } from "@preact/signals";
+import type { Choices, GPTConfig, Plan, TrainSettings } from "../protocol/model.generated.ts";
+import { summary } from "./data.ts";
+import { link } from "./link.ts";
+import { explain } from "./notices.ts";
+import { call } from "./python.ts";
+
+export const PRESETS = ["tiny", "small", "base", "baby"] as const;
+export const RECIPES = ["default", "v1", "v2"] as const;
+/** The settings that have a field on the page, and a link parameter of the same name. */
+export const NUMBERS = ["layers", "heads", "width", "context", "steps", "batch", "rate", "dropout", "seed"] as const;
+
+export type Setting = keyof (GPTConfig & TrainSettings);
+
+/** What is not a number stays as it was typed, so that Python's refusal can quote it. */
+function linked(name: string): [string, unknown][] {
+  const text = link.get(name)?.trim();
+  return text ? [[name, Number.isFinite(Number(text)) ? Number(text) : text]] : [];
+}
+
+export const choices = signal<Choices>({
+  preset: link.get("preset") ?? "small",
+  recipe: link.get("recipe") ?? "default",
+  tokeniser: link.get("tokeniser") ?? "char",
+  vocabulary: Number(link.get("vocabulary")) || 2000,
+  changes: Object.fromEntries(NUMBERS.flatMap(linked)),
+});
+
+export function choose(some: Partial<Choices>): void {
+  choices.value = { ...choices.value, ...some };
+}
+
+/** With null, the setting follows the preset again. */
+export function change(name: Setting, value: unknown): void {
+  const changes = { ...choices.value.changes, [name]: value };
+  if (value === null) delete changes[name];
+  choose({ changes });
+}
+
+/** The latest plan that could be made, and why the current choices give none. */
+export const plan = signal<Plan | null>(null);
+export const planProblem = signal<string | null>(null);
+
+effect(() => {
+  const wanted = choices.value;
+  if (!summary.value) return;
+  let current = true;
+  call("model.plan", { choices: wanted }).then(
+    (made) => current && ([plan.value, planProblem.value] = [made, null]),
+    (error) => current && (planProblem.value = explain(error)?.text ?? null),
+  );
+  return () => (current = false);
+});

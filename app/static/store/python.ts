@@ -1,0 +1,45 @@
+/** The page's Python. Listeners and set-up outlive a restart. */
+import { signal } from "@preact/signals";
+import type { Events } from "../protocol/index.ts";
+import { t } from "../strings/shell.ts";
+import { Connection } from "../worker/connection.ts";
+import { notify, report } from "./notices.ts";
+
+export const pythonState = signal<"starting" | "ready" | "lost">("starting");
+
+const events = new EventTarget();
+const setUps: (() => Promise<unknown>)[] = [];
+let connection: Connection | undefined;
+
+export const call: Connection["call"] = (...request) => connection!.call(...request);
+
+/** Listens to an event. The function returned stops listening. */
+export function on<Name extends keyof Events>(name: Name, listener: (data: Events[Name]) => void): () => void {
+  const handle = (event: Event) => listener((event as CustomEvent).detail);
+  events.addEventListener(name, handle);
+  return () => events.removeEventListener(name, handle);
+}
+
+/** Runs `setUp` for the current worker and for each later one, to give it what the page has chosen. */
+export function onStart(setUp: () => Promise<unknown>): void {
+  setUps.push(setUp);
+  if (connection) void report(setUp);
+}
+
+/** Starts a fresh worker, ending any that there was and the model that it held. */
+export function startPython(): Promise<void> {
+  connection?.close();
+  connection = new Connection();
+  pythonState.value = "starting";
+  connection.onEvent = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
+  connection.onCrash = ({ message }) => {
+    pythonState.value = "lost";
+    const action = { label: t("restart"), run: startPython };
+    notify({ kind: "error", text: t("crashed", { cause: message.slice(0, 120) }), detail: message, action });
+  };
+  for (const setUp of setUps) void report(setUp);
+  return connection.ready.then(
+    () => void (pythonState.value = "ready"),
+    () => {},
+  );
+}

@@ -1,0 +1,71 @@
+/** The run of the model in hand: its phase, its curves and its samples. */
+import { batch, computed, signal } from "@preact/signals";
+import type { Progress, Sample } from "../protocol/train.generated.ts";
+import { choices } from "./choices.ts";
+import { dataReady } from "./data.ts";
+import { model } from "./model.ts";
+import { call, on } from "./python.ts";
+
+export interface Curves {
+  /** One a step. The array grows in place, and `curves` is given a new object each time. */
+  losses: number[];
+  validation: [step: number, loss: number][];
+  /** The length of the schedule. */
+  steps: number;
+}
+
+export const phase = signal<"idle" | "preparing" | "running" | "stopping">("idle");
+export const curves = signal<Curves>({ losses: [], validation: [], steps: 0 });
+export const progress = signal<Progress | null>(null);
+export const samples = signal<Sample[]>([]);
+export const step = computed(() => curves.value.losses.length);
+
+model.subscribe((info) => {
+  // A new run announces its model with its first steps, which the first report then repeats.
+  curves.value = {
+    losses: [...(info?.losses ?? [])],
+    validation: info?.validation ?? [],
+    steps: info?.settings?.steps ?? 0,
+  };
+  samples.value = info?.samples ?? [];
+  progress.value = null;
+});
+
+on("train.Report", (report) =>
+  batch(() => {
+    const { losses, validation } = curves.value;
+    const first = report.progress.step - report.losses.length;
+    report.losses.forEach((loss, i) => (losses[first + i] = loss));
+    const earlier = validation.filter(([at]) => at <= first);
+    curves.value = { losses, validation: [...earlier, ...report.validation], steps: report.steps };
+    progress.value = report.progress;
+    if (phase.value === "preparing") phase.value = "running";
+  }),
+);
+on("train.Sampled", (event) => (samples.value = event.samples));
+
+/** Shows a command that trains as the page's run, so that the Stop button and the status follow it. */
+export async function during(training: () => Promise<unknown>): Promise<void> {
+  if (phase.peek() !== "idle") return;
+  phase.value = "preparing";
+  try {
+    await dataReady();
+    if (phase.value === "preparing") await training();
+  } finally {
+    phase.value = "idle";
+  }
+}
+
+export const train = () => during(() => call("train.start", { choices: choices.value }));
+
+/** Finishes the schedule or, if it is finished, adds half as much again. */
+export function keepGoing(): Promise<void> {
+  const { steps } = curves.value;
+  return during(() => call("train.resume", { steps: step.value < steps ? steps : Math.ceil(steps * 1.5) }));
+}
+
+export async function stop(): Promise<void> {
+  if (phase.value === "idle") return;
+  phase.value = "stopping";
+  await call("train.stop", {});
+}

@@ -1,0 +1,57 @@
+import { catalogue } from "./catalogue.ts";
+
+export const t = catalogue({
+  title: ["Teach a model to write", "Opeta malli kirjoittamaan"],
+  lead: [
+    "It starts out knowing nothing. It guesses what comes next in the text, is corrected, and guesses again.",
+    "Aluksi se ei tiedä mitään. Se arvaa, mitä tekstissä tulee seuraavaksi, saa korjauksen ja arvaa uudelleen.",
+  ],
+  text: ["Text", "Teksti"],
+  train: ["Train", "Kouluta"],
+  stop: ["Stop", "Pysäytä"],
+  keepGoing: ["Keep going", "Jatka"],
+  idle: ["Ready when you are.", "Valmiina aloittamaan."],
+  preparing: ["Getting the model ready…", "Mallia valmistellaan…"],
+  running: ["Learning…", "Malli oppii…"],
+  stopping: ["Stopping…", "Pysäytetään…"],
+  stopped: ["Stopped at step {step}.", "Pysäytetty askeleella {step}."],
+  finished: ["Finished after {step} steps.", "Valmis {step} askeleen jälkeen."],
+  left: ["about {time} left", "noin {time} jäljellä"],
+  progress: ["Progress", "Edistyminen"],
+  chart: ["How wrong its guesses are", "Kuinka pielessä arvaukset ovat"],
+  chartEmpty: ["The loss is drawn here. Lower is better.", "Häviö piirtyy tähän. Pienempi on parempi."],
+  chartLabel: [
+    "A chart of the loss, which goes from {first} to {last} in {steps} steps.",
+    "Kaavio häviöstä, joka muuttuu arvosta {first} arvoon {last} {steps} askeleessa.",
+  ],
+  step: ["Step", "Askel"],
+  stepHelp: [
+    "In one step the model guesses its way through a few pieces of the text, and is corrected a little.",
+    "Yhdellä askeleella malli arvaa muutaman tekstinpätkän, ja sitä korjataan hieman.",
+  ],
+  loss: ["Loss", "Häviö"],
+  lossHelp: [
+    "How surprised the model is by the text that it learns from. At 0 it would guess everything right.",
+    "Kuinka yllättynyt malli on opetustekstistään. Nollassa se arvaisi kaiken oikein.",
+  ],
+  validation: ["Validation loss", "Validointihäviö"],
+  validationHelp: [
+    "The loss on a part of the text that the model never learns from. If it rises, the model is memorising.",
+    "Häviö tekstin osassa, jota mallille ei opeteta. Jos se nousee, malli opettelee ulkoa.",
+  ],
+  board: ["What it writes", "Mitä se kirjoittaa"],
+  boardEmpty: [
+    "The model’s writing appears here. Watch it turn from noise into words.",
+    "Mallin kirjoitus ilmestyy tähän. Katso, kuinka kohina muuttuu sanoiksi.",
+  ],
+  atStep: ["at step {step}", "askeleella {step}"],
+  rewind: ["Look back over the run", "Katso aiempia näytteitä"],
+  noModel: ["Have you saved a model before?", "Oletko tallentanut mallin aiemmin?"],
+  modelFacts: ["{parameters} parameters, {step} steps", "{parameters} parametria, {step} askelta"],
+  download: ["Download", "Lataa koneelle"],
+  upload: ["Upload to the server", "Lähetä palvelimelle"],
+  open: ["Open a checkpoint", "Avaa tallennettu malli"],
+  uploaded: ["The model is on the server.", "Malli on palvelimella."],
+  uploadedLink: ["This link opens it", "Tämä linkki avaa sen"],
+  opened: ["Opened {name}.", "{name} avattiin."],
+});

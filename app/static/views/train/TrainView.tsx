@@ -1,0 +1,21 @@
+import { Intro } from "../../components/Page.tsx";
+import { t } from "../../strings/train.ts";
+import { Launcher } from "./Launcher.tsx";
+import { LossCard } from "./LossCard.tsx";
+import { ModelBar } from "./ModelBar.tsx";
+import { SampleBoard } from "./SampleBoard.tsx";
+import "./train.css";
+
+export default function TrainView() {
+  return (
+    <>
+      <Intro title={t("title")} lead={t("lead")} />
+      <Launcher />
+      <div class="columns">
+        <LossCard />
+        <SampleBoard />
+      </div>
+      <ModelBar />
+    </>
+  );
+}
