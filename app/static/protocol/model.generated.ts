@@ -75,11 +75,21 @@ export interface ModelInfo {
   losses: Float32Array;
   validation: Array<[number, number]>;
   samples: Array<Sample>;
+  chats: boolean;
+  tuned: boolean;
+  adapters: Array<AdapterInfo>;
 }
 
 export interface Sample {
   step: number;
   text: string;
+}
+
+export interface AdapterInfo {
+  name: string;
+  rank: number;
+  parameters: number;
+  attached: boolean;
 }
 
 declare module "./index.ts" {

@@ -9,11 +9,18 @@ export interface Choices {
   changes: Record<string, unknown>;
 }
 
+export interface Message {
+  role: "user" | "assistant" | "system";
+  content: string;
+}
+
 export interface Report {
   progress: Progress;
   steps: number;
   losses: Float32Array;
   validation: Array<[number, number]>;
+  peak_rate: number;
+  cancellable: boolean;
 }
 
 export interface Progress {
@@ -42,7 +49,7 @@ export interface Sample {
 declare module "./index.ts" {
   interface Commands {
     "train.start": { arguments: { choices: Choices; until?: number | null; samples?: boolean }; result: null };
-    "train.resume": { arguments: { steps?: number | null; until?: number | null; samples?: boolean }; result: null };
+    "train.resume": { arguments: { steps?: number | null; until?: number | null; samples?: boolean; conversations?: Array<Array<Message>> | null }; result: null };
     "train.stop": { arguments: Record<string, never>; result: null };
   }
   interface Events {

@@ -6,8 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from chalklm.cli._shared import BackendName, ModelFile, open_session
-from chalklm.commands import generate
-from chalklm.generation import Sampling
+from chalklm.commands import adapters, generate, talk
+from chalklm.commands.conversations import Message
+from chalklm.commands.prompts import Prompt
+from chalklm.generation import Sampling, Search
 
 
 def run(
@@ -18,6 +20,9 @@ def run(
     top_k: Annotated[int | None, Option(help="Draw from only this many of the likeliest tokens.")] = None,
     top_p: Annotated[float | None, Option(help="Draw from the likeliest tokens that make up this share.")] = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same text.")] = None,
+    chat: Annotated[bool, Option("--chat", help="Take the prompt as a question, and print the answer alone.")] = False,
+    beams: Annotated[int | None, Option(help="Search this many ways at once for the likeliest text.")] = None,
+    adapter: Annotated[str | None, Option(help="Use this one of the model's adapters.")] = None,
     backend: BackendName = "auto",
 ) -> None:
     """Print the prompt and what the model writes after it."""
@@ -25,14 +30,20 @@ def run(
 
     async def work() -> None:
         session = await open_session(backend, model)
-        unprinted = [prompt]  # held back until the model has taken it
+        if adapter is not None:
+            await adapters.attach(session, adapter)
+        asked = Prompt(chat=[Message("user", prompt)]) if chat else Prompt(prompt)
+        unprinted = [asked.text]  # held back until the model has taken it
+        if beams is not None:
+            print(asked.text + (await talk.beams(session, asked, Search(beams, max_tokens)))[0].text)
+            return
 
         def show(event: generate.Written) -> None:
             print(*unprinted, event.text, sep="", end="", flush=True)
             unprinted.clear()
 
         session.listeners.append(show)
-        await generate.text(session, prompt, sampling)
+        await generate.write(session, asked, sampling)
         print(*unprinted)
 
     asyncio.run(work())

@@ -1,9 +1,9 @@
 """Has the model in hand write, or score what comes next."""
 
 import asyncio
-import unicodedata
 from dataclasses import dataclass
 
+from chalklm.commands.prompts import Prompt, ask, known_ids
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
@@ -15,6 +15,15 @@ from chalklm.records import Floats
 @dataclass(frozen=True)
 class Written:
     text: str  # since the last such event
+    ids: list[int]
+    before: bool
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # of all the ids, those drawn earlier too
+    ids: list[int]
+    finished: bool  # the model chose to end
 
 
 @dataclass(frozen=True)
@@ -24,18 +33,23 @@ class Scores:
 
 
 @command
+async def write(session: Session, prompt: Prompt, sampling: Sampling, drawn: list[int] | None = None) -> Reply:
+    """With `drawn`, goes on from those ids, which count towards the most tokens."""
+    tokeniser, generator, ids = await ask(session, prompt)
+    drawn, stream = list(drawn or ()), tokeniser.stream()
+    text = stream.push(known_ids(drawn, tokeniser))
+    async for new in generator.generate(ids, sampling, tokeniser.stop_ids(), drawn):
+        piece = stream.push(new)
+        text, drawn = text + piece, drawn + new
+        session.emit(Written(piece, new, prompt.before))
+        await asyncio.sleep(0)
+    return Reply(text, drawn, len(drawn) < sampling.max_tokens)
+
+
+@command
 async def text(session: Session, prompt: str, sampling: Sampling) -> str:
     """What the model writes after the prompt."""
-    held = session.need_model()
-    tokeniser, generator = held.tokeniser, held.generator(await session.backend())
-    # Files are read in the composed form, so the model knows "é" and not "e" with an accent after it.
-    ids = tokeniser.encode_prompt(unicodedata.normalize("NFC", prompt))
-    stream, pieces = tokeniser.stream(), []
-    async for drawn in generator.generate(ids, sampling, tokeniser.stop_ids()):
-        pieces.append(stream.push(drawn))
-        session.emit(Written(pieces[-1]))
-        await asyncio.sleep(0)
-    return "".join(pieces)
+    return (await write(session, Prompt(prompt), sampling)).text
 
 
 @command

@@ -1,12 +1,15 @@
 """The model in hand, with what belongs to it."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from chalklm.backends import Backend
+from chalklm.files.adapters import SavedAdapter
 from chalklm.files.checkpoint import Checkpoint, Run, Sample, Source
 from chalklm.generation import Generator
-from chalklm.models import GPT, LanguageModel
+from chalklm.models import GPT, Adapter, LanguageModel
 from chalklm.tokenisers import Tokeniser
 from chalklm.training import History, Trainer
 
@@ -22,12 +25,15 @@ class Held:
     samples: list[Sample] = field(default_factory=list)
     extras: dict[str, bytes] = field(default_factory=dict)
     requires: list[str] = field(default_factory=list)
+    before: Held | None = None  # as it was before its latest fine-tuning
     _generator: Generator | None = None
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:
         model = GPT(checkpoint.config)
         model.write_weights(checkpoint.weights)
+        for adapter in checkpoint.adapters:
+            adapter.add_to(model)
         held = cls(model, checkpoint.tokeniser, checkpoint.name, extras=checkpoint.extras, requires=checkpoint.requires)
         if run := checkpoint.run:
             held.saved_run, held.source, held.samples = run, run.source.name, list(run.samples)
@@ -37,12 +43,26 @@ class Held:
         """Safe to call while the model trains."""
         if trainer := self.trainer:
             async with trainer.paused():
-                weights, state = await self.model.read_weights(), await trainer.save_state()
+                checkpoint, state = await self._model_alone(), await trainer.save_state()
             source = Source(self.source, trainer.corpus.fingerprint)
-            run: Run | None = Run(trainer.settings, source, state, list(self.samples))
-        else:
-            weights, run = await self.model.read_weights(), self.saved_run
-        return Checkpoint(self.model.config, self.tokeniser, weights, self.name, run, self.extras, self.requires)
+            return replace(checkpoint, run=Run(trainer.settings, source, state, list(self.samples)))
+        return replace(await self._model_alone(), run=self.saved_run)
+
+    async def _model_alone(self) -> Checkpoint:
+        model, weights = self.model, await self.model.read_weights()
+        adapters = [await SavedAdapter.of(model, name) for name in model.adapters]
+        return Checkpoint(model.config, self.tokeniser, weights, self.name, None, self.extras, self.requires, adapters)
+
+    def without_run(self) -> Self:
+        return replace(self, trainer=None, saved_run=None, samples=[], _generator=None)
+
+    def trained_adapter(self) -> Adapter | None:
+        """The one that the run trains."""
+        if self.trainer:
+            return self.trainer.plans.adapter
+        adapters = self.model.adapters
+        name = self.saved_run.state.record.get("adapter", adapters.attached) if self.saved_run else None
+        return adapters.get(name) if isinstance(name, str) else None
 
     def history(self) -> History:
         if self.trainer:
@@ -60,3 +80,5 @@ class Held:
             self.trainer.close()
         if self._generator:
             self._generator.close()
+        if self.before:
+            self.before.close()

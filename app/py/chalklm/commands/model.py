@@ -11,7 +11,7 @@ from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Sample
-from chalklm.models import GPT, GPTConfig, LanguageModel
+from chalklm.models import GPT, GPTConfig, Module
 from chalklm.records import Floats, fields_of
 from chalklm.training import TrainSettings, plan_run
 
@@ -34,6 +34,14 @@ class Plan:
     parameters: int
 
 
+@dataclass(frozen=True)
+class AdapterInfo:
+    name: str
+    rank: int
+    parameters: int
+    attached: bool
+
+
 @event
 @dataclass(frozen=True)
 class ModelInfo:
@@ -48,6 +56,9 @@ class ModelInfo:
     losses: Floats  # one a step
     validation: list[tuple[int, float]]
     samples: list[Sample]
+    chats: bool  # whether it has learnt from conversations
+    tuned: bool  # whether its fine-tuning can be undone
+    adapters: list[AdapterInfo]
 
 
 @command
@@ -59,8 +70,8 @@ async def plan(session: Session, choices: Choices) -> Plan:
         fields_of(GPTConfig).keys() - {"vocab_size"} | fields_of(TrainSettings).keys()
     ):
         raise ChalkError(f"There is no setting called {name!r:.40}.")
-    config = _changed(config, choices.changes)
-    return Plan(config, _changed(settings, choices.changes), _count(GPT(config)))
+    config = changed(config, choices.changes)
+    return Plan(config, changed(settings, choices.changes), _count(GPT(config)))
 
 
 @command
@@ -88,12 +99,18 @@ def _describe(held: Held) -> ModelInfo:
         losses=np.array(history.losses, np.float32),
         validation=list(history.validation),
         samples=list(held.samples),
+        chats=held.tokeniser.framing == "conversations",
+        tuned=held.before is not None,
+        adapters=[
+            AdapterInfo(name, adapter.rank, _count(adapter), adapter is held.model.adapters.active)
+            for name, adapter in held.model.adapters.items()
+        ],
     )
 
 
-def _count(model: LanguageModel) -> int:
+def _count(model: Module) -> int:
     return sum(parameter.size for parameter in model.parameters().values())
 
 
-def _changed(settings: _Settings, changes: dict[str, Any]) -> _Settings:
+def changed(settings: _Settings, changes: dict[str, Any]) -> _Settings:
     return replace(settings, **{name: changes[name] for name in changes.keys() & vars(settings).keys()})

@@ -1,21 +1,29 @@
 """The commands as plain functions, for users' scripts. `chalklm` exports these."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from chalklm.commands import checkpoint, data, device, generate
+import numpy as np
+
+from chalklm.commands import adapters, checkpoint, control, data, device, generate, talk, tune
+from chalklm.commands.conversations import Message
 from chalklm.commands.model import Choices
+from chalklm.commands.prompts import Prompt
 from chalklm.commands.session import Session
-from chalklm.commands.train import Report, interrupt, start
-from chalklm.generation import Sampling
+from chalklm.commands.train import Report, interrupt, resume, start
+from chalklm.errors import ChalkError
+from chalklm.generation import Sampling, Search
 from chalklm.graph import Array
-from chalklm.training import Progress
+from chalklm.records import MismatchError, fields_of, from_json
+from chalklm.training import Progress, Tuning
 
 T = TypeVar("T")
+Messages = Sequence[Mapping[str, str]]  # each has a "role" and a "content"
+Listener = Callable[[Progress], object] | None
 
 
 class Model:
@@ -23,11 +31,64 @@ class Model:
 
     def __init__(self, backend: str) -> None:
         self._session = Session()
+        self._conversations: list[list[Message]] | None = None
         self._wait(device.open(self._session, backend))
 
     def generate(self, prompt: str = "", **sampling: Any) -> str:
         """What follows the prompt. The options are max_tokens, temperature, top_k, top_p and seed."""
         return self._wait(generate.text(self._session, prompt, Sampling(**sampling)))
+
+    def chat(self, messages: str | Messages, **sampling: Any) -> str:
+        """The answer to one question, or to a conversation so far."""
+        chat = [Message("user", messages)] if isinstance(messages, str) else _messages(messages)
+        return self._wait(generate.write(self._session, Prompt(chat=chat), Sampling(**sampling))).text
+
+    def beams(self, prompt: str = "", beams: int = 4, max_tokens: int = 20) -> list[tuple[str, float]]:
+        """The likeliest continuations, each with the logarithm of its probability."""
+        found = self._wait(talk.beams(self._session, Prompt(prompt), Search(beams, max_tokens)))
+        return [(each.text, each.log_probability) for each in found]
+
+    def embed(self, texts: Sequence[str]) -> Array:
+        """A row for each text."""
+        return np.array(self._wait(talk.embed(self._session, list(texts))).vectors)
+
+    def finetune(
+        self,
+        *material: str | PathLike[str] | Messages,
+        unknown: Any = "refuse",
+        progress: Listener = None,
+        **options: Any,
+    ) -> None:
+        """On files, or on conversations. The options are those of Tuning and of TrainSettings."""
+        files = [Path(each) for each in material if isinstance(each, str | PathLike)]
+        written = [_messages(each) for each in material if not isinstance(each, str | PathLike)]
+        if bool(files) == bool(written):
+            raise ChalkError("Give either files or conversations to fine-tune on.")
+        tuning = Tuning(**{name: options.pop(name) for name in fields_of(Tuning) if name in options})
+        if files:
+            self._wait(data.load_files(self._session, files))
+        self._conversations = written or None
+        request = tune.Request(tuning, self._conversations, unknown, options)
+        self._train(tune.start(self._session, request, samples=False), progress)
+
+    def train_on(
+        self, steps: int, *files: str | PathLike[str], rate: float | None = None, progress: Listener = None
+    ) -> None:
+        """Takes so many more steps of the latest run. A model that was loaded needs that run's files again."""
+        if files:
+            self._wait(data.load_files(self._session, [Path(file) for file in files]))
+        if rate is not None:
+            self._wait(control.set_rate(self._session, rate))
+        total = len(self._session.need_model().history().losses) + steps
+        self._train(resume(self._session, total, samples=False, conversations=self._conversations), progress)
+
+    def use_best(self) -> int:
+        """Goes back to the weights that keep_best=True kept, and gives their step."""
+        return self._wait(control.use_best(self._session))
+
+    @property
+    def adapters(self) -> "Adapters":
+        return Adapters(self)
 
     def logits(self, text: str) -> Array:
         """A score for each token that could follow the text."""
@@ -39,6 +100,14 @@ class Model:
     def save(self, path: str | PathLike[str]) -> None:
         self._wait(checkpoint.save_file(self._session, Path(path)))
 
+    def _train(self, work: Coroutine[Any, Any, None], progress: Listener) -> None:
+        def listen(event: object) -> None:
+            if progress and isinstance(event, Report):
+                progress(event.progress)
+
+        self._session.listeners = [listen]
+        self._wait(work)
+
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         """In a thread of its own, since a notebook's thread already runs an event loop."""
         with ThreadPoolExecutor(1) as thread:
@@ -49,26 +118,67 @@ class Model:
                 raise
 
 
+class Adapters:
+    """A model's named LoRA adapters. `Model.finetune` makes and trains them."""
+
+    def __init__(self, model: Model) -> None:
+        self._session, self._wait = model._session, model._wait
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._session.need_model().model.adapters)
+
+    @property
+    def attached(self) -> str | None:
+        return self._session.need_model().model.adapters.attached
+
+    def create(self, name: str, **options: Any) -> None:
+        """The options are rank, alpha and weights."""
+        self._wait(adapters.create(self._session, Tuning(adapter=name, **options)))
+
+    def attach(self, name: str) -> None:
+        self._wait(adapters.attach(self._session, name))
+
+    def detach(self) -> None:
+        self._wait(adapters.attach(self._session, None))
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._wait(adapters.rename(self._session, name, new_name))
+
+    def delete(self, name: str) -> None:
+        self._wait(adapters.delete(self._session, name))
+
+    def merge(self, name: str) -> None:
+        self._wait(adapters.merge(self._session, name))
+
+    def save(self, name: str, path: str | PathLike[str]) -> None:
+        self._wait(adapters.save_file(self._session, name, Path(path)))
+
+    def load(self, path: str | PathLike[str]) -> str:
+        """Adds and attaches the adapter in a file, and gives its name."""
+        return self._wait(adapters.open_file(self._session, Path(path)))
+
+
+def _messages(messages: Messages) -> list[Message]:
+    try:
+        return list(from_json(list[Message], list(messages), "the conversation"))
+    except MismatchError as error:
+        raise ChalkError(f'In {error}. Give a list of {{"role": …, "content": …}}.') from None
+
+
 def train(
     *files: str | PathLike[str],
     preset: str = "small",
     recipe: str = "default",
     tokeniser: str = "char",
     backend: str = "auto",
-    progress: Callable[[Progress], object] | None = None,
+    progress: Listener = None,
     **changes: Any,
 ) -> Model:
     """Trains a new model on the files. `changes` are to the preset, such as steps=500 or layers=2."""
     model = Model(backend)
     session = model._session
-
-    def listen(event: object) -> None:
-        if progress and isinstance(event, Report):
-            progress(event.progress)
-
-    session.listeners.append(listen)
     model._wait(data.load_files(session, [Path(file) for file in files]))
-    model._wait(start(session, Choices(preset, recipe, tokeniser, changes=changes), samples=False))
+    model._train(start(session, Choices(preset, recipe, tokeniser, changes=changes), samples=False), progress)
     return model
 
 

@@ -9,20 +9,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chalklm.backends import Backend
+from chalklm.commands.conversations import Message, learning_material
 from chalklm.commands.data import tokeniser_for
 from chalklm.commands.held import Held
 from chalklm.commands.model import Choices, hold, plan
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
-from chalklm.data import build_corpus
+from chalklm.data import Document, build_corpus
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Sample
 from chalklm.generation import Sampling
 from chalklm.models import GPT
 from chalklm.records import Floats
+from chalklm.tokenisers.specials import BOS
 from chalklm.training import Progress, Trainer
 
 SAMPLE_TOKENS = 320
+SAMPLE_ANSWERS = 4
 SAMPLE_SECONDS = 1.5  # a slow device gives shorter samples
 SAMPLE_SHARE = 0.08  # of the run's time
 MOST_SAMPLES = 64
@@ -35,6 +38,8 @@ class Report:
     steps: int  # in the whole schedule
     losses: Floats  # of each step since the last report
     validation: list[tuple[int, float]]  # since the last report
+    peak_rate: float
+    cancellable: bool
 
 
 @event
@@ -49,17 +54,23 @@ class Activity:
     running = False
     stopping = False
     trainer: Trainer | None = None
+    unfinished: Held | None = None  # a new run, which can be cancelled,
+    previous: Held | None = None  # and the model that would then come back
 
 
 @command
 async def start(session: Session, choices: Choices, until: int | None = None, samples: bool = True) -> None:
     """Trains a new model. The one in hand stays until the new one has taken a step."""
-    with _alone(session):
+    with alone(session):
         planned = await plan(session, choices)
         tokeniser = await tokeniser_for(session, choices.tokeniser, choices.vocabulary)
-        corpus = build_corpus(session.need_dataset().documents, tokeniser, context=planned.config.context)
+        corpus = build_corpus(
+            session.need_dataset().documents, tokeniser, context=planned.settings.window_for(planned.config)
+        )
         model = GPT(planned.config)
-        trainer = Trainer(model, corpus, planned.settings, await session.backend())
+        trainer = Trainer(
+            model, corpus, planned.settings, await session.backend(), byte_lengths=tokeniser.byte_lengths()
+        )
         if session.held:
             session.held.close()
         await trainer.prepare()  # refuses a model that is too large before its weights are made
@@ -69,11 +80,23 @@ async def start(session: Session, choices: Choices, until: int | None = None, sa
 
 
 @command
-async def resume(session: Session, steps: int | None = None, until: int | None = None, samples: bool = True) -> None:
-    """Goes on training the model in hand. `steps` changes the length of its schedule."""
-    with _alone(session):
+async def resume(
+    session: Session,
+    steps: int | None = None,
+    until: int | None = None,
+    samples: bool = True,
+    conversations: list[list[Message]] | None = None,
+) -> None:
+    """Goes on training the model in hand. `steps` changes the length of its schedule.
+
+    A run from a file needs its text again: these `conversations`, or else the session's.
+    """
+    with alone(session):
         held, backend = session.need_model(), await session.backend()
-        trainer = held.trainer or _take_up(session, held, backend)
+        if (held.trainer or held.saved_run) and held.model.adapters.active is not held.trained_adapter():
+            held.model.adapters.active = held.trained_adapter()
+            hold(session, held)
+        trainer = held.trainer or _take_up(held, learning_material(session, conversations)[1], backend)
         if trainer.backend is not backend:
             trainer.close()
             trainer.backend = backend
@@ -102,7 +125,7 @@ def need_rest(session: Session) -> None:
 
 
 @contextlib.contextmanager
-def _alone(session: Session) -> Iterator[None]:
+def alone(session: Session) -> Iterator[None]:
     need_rest(session)
     activity = session.state(Activity)
     activity.running, activity.stopping = True, False
@@ -112,21 +135,21 @@ def _alone(session: Session) -> Iterator[None]:
         activity.running, activity.trainer = False, None
 
 
-def _take_up(session: Session, held: Held, backend: Backend) -> Trainer:
+def _take_up(held: Held, documents: list[Document], backend: Backend) -> Trainer:
     """The trainer for a run that came from a checkpoint."""
     if (saved := held.saved_run) is None:
         raise ChalkError("This model's file holds no training run to go on with. Train a new model instead.")
     other_text = ChalkError(f"This run was on another text, {saved.source.name!r:.60}. Choose that text to go on.")
-    documents, framing = session.need_dataset().documents, held.tokeniser.framing
+    framing = held.tokeniser.framing
     try:
-        corpus = build_corpus(documents, held.tokeniser, context=held.model.config.context)
+        corpus = build_corpus(documents, held.tokeniser, context=saved.settings.window_for(held.model.config))
     except ChalkError as error:
         raise other_text from error
     finally:
         held.tokeniser.framing = framing
     if corpus.fingerprint != saved.source.fingerprint:
         raise other_text
-    trainer = Trainer(held.model, corpus, saved.settings, backend)
+    trainer = Trainer(held.model, corpus, saved.settings, backend, byte_lengths=held.tokeniser.byte_lengths())
     trainer.load_state(saved.state)
     held.trainer, held.saved_run = trainer, None
     return trainer
@@ -141,9 +164,13 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
     try:
         async for progress in trainer.run(end):
             if session.held is not held:
+                activity.unfinished, activity.previous = held, session.held
                 hold(session, held)
+            if progress.step >= trainer.settings.steps or activity.unfinished is not held:
+                activity.unfinished = activity.previous = None
             losses = np.array(history.losses[told_steps : progress.step], np.float32)
-            session.emit(Report(progress, trainer.settings.steps, losses, history.validation[told_scores:]))
+            settings, scores = trainer.settings, history.validation[told_scores:]
+            session.emit(Report(progress, settings.steps, losses, scores, settings.rate, activity.unfinished is held))
             told_steps, told_scores = progress.step, len(history.validation)
             await asyncio.sleep(0)
             if samples and not activity.stopping and (time.monotonic() >= sample_due or progress.step == end):
@@ -157,7 +184,7 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
 async def _sample(session: Session, held: Held, trainer: Trainer) -> float:
     """Writes with the same random draws each time, so that only learning changes the text. Gives its seconds."""
     text, began, step = "", None, trainer.step
-    async for piece in _sample_text(held, trainer.backend):
+    async for piece in (_sample_text if trainer.corpus.train.mask is None else _sample_answers)(held, trainer):
         text, began = text + piece, began or time.monotonic()  # the first piece also pays for compiling
         if session.state(Activity).stopping or time.monotonic() - began > SAMPLE_SECONDS:
             break
@@ -168,13 +195,30 @@ async def _sample(session: Session, held: Held, trainer: Trainer) -> float:
     return max(time.monotonic() - began if began else 0, 0.03)
 
 
-async def _sample_text(held: Held, backend: Backend) -> AsyncIterator[str]:
+async def _sample_text(held: Held, trainer: Trainer) -> AsyncIterator[str]:
     """One long text, or as many short documents as fit."""
     tokeniser, left = held.tokeniser, SAMPLE_TOKENS
     while left > 0:
         stream, sampling = tokeniser.stream(), Sampling(left, seed=left)
-        async for ids in held.generator(backend).generate(tokeniser.encode_prompt(""), sampling, tokeniser.stop_ids()):
+        async for ids in held.generator(trainer.backend).generate(
+            tokeniser.encode_prompt(""), sampling, tokeniser.stop_ids()
+        ):
             left -= len(ids)
             yield stream.push(ids)
         left -= 8  # a line of its own costs more than its tokens
         yield "\n" * (left > 0)
+
+
+async def _sample_answers(held: Held, trainer: Trainer) -> AsyncIterator[str]:
+    """The first few questions that the run learns from, each with the model's answer."""
+    tokeniser, split = held.tokeniser, trainer.corpus.train
+    assert split.mask is not None
+    opens = (split.tokens[:20_000] == tokeniser.specials[BOS]) & ~split.mask[:20_000]
+    for start in np.flatnonzero(opens[: -trainer.window])[:SAMPLE_ANSWERS].tolist():
+        prompt = split.tokens[start : start + int(split.mask[start:].argmax())].tolist()
+        stream, sampling = tokeniser.stream(), Sampling(SAMPLE_TOKENS // SAMPLE_ANSWERS, seed=start)
+        question = f"› {tokeniser.decode(prompt)[-200:]}\n"
+        async for ids in held.generator(trainer.backend).generate(prompt, sampling, tokeniser.stop_ids()):
+            yield question + stream.push(ids)
+            question = ""
+        yield question + "\n\n"

@@ -8,6 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from chalklm.errors import ChalkError
+from chalklm.files.adapters import ADAPTER_MEMBERS, SavedAdapter, adapter_members, read_adapters
 from chalklm.files.archive import Archive, open_archive
 from chalklm.files.safetensors import write_safetensors
 from chalklm.graph import Array
@@ -56,16 +57,18 @@ class Checkpoint:
     run: Run | None = None
     extras: dict[str, bytes] = field(default_factory=dict)  # other members, by path; they are kept as they are
     requires: list[str] = field(default_factory=list)  # features without which a reader would give wrong outputs
+    adapters: list[SavedAdapter] = field(default_factory=list)
 
 
 def write_checkpoint(stream: IO[bytes], checkpoint: Checkpoint) -> None:
     """The same checkpoint always gives the same bytes."""
+    adapter_records, adapter_tensors = adapter_members(checkpoint.adapters)
     records = {
         MANIFEST: {"format": FORMAT, "version": VERSION, "name": checkpoint.name, "requires": checkpoint.requires},
         CONFIG: checkpoint.config,
         TOKENISER: checkpoint.tokeniser.to_json(),
-    }
-    tensors = {WEIGHTS: checkpoint.weights}
+    } | adapter_records
+    tensors = {WEIGHTS: checkpoint.weights} | adapter_tensors
     if run := checkpoint.run:
         records[RUN] = {"settings": run.settings, "source": run.source, "samples": run.samples} | run.state.record
         tensors[OPTIMISER] = run.state.arrays
@@ -89,9 +92,10 @@ def read_checkpoint(stream: IO[bytes], name: str) -> Checkpoint:
     with open_archive(stream, name) as archive:
         checkpoint = _read_outline(archive)
         checkpoint.weights = _read_floats(archive, WEIGHTS)
+        checkpoint.adapters = read_adapters(archive, {name: w.shape for name, w in checkpoint.weights.items()})
         if RUN in archive.sizes:
             checkpoint.run = _read_run(archive)
-        others = archive.sizes.keys() - {MANIFEST, CONFIG, TOKENISER, WEIGHTS, RUN, OPTIMISER}
+        others = archive.sizes.keys() - {MANIFEST, CONFIG, TOKENISER, WEIGHTS, RUN, OPTIMISER, *ADAPTER_MEMBERS}
         checkpoint.extras = {member: archive.read(member) for member in sorted(others)}
         return checkpoint
 

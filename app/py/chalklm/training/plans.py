@@ -6,8 +6,10 @@ from collections.abc import Awaitable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from chalklm.backends import Backend, Program, TooLargeError
-from chalklm.data import Corpus
+from chalklm.data import Corpus, Split
 from chalklm.graph import Array
 from chalklm.models import LanguageModel
 from chalklm.ops import State
@@ -18,6 +20,7 @@ from chalklm.training.history import Score
 from chalklm.training.settings import TrainSettings
 from chalklm.training.statistics import Statistics, measure, statistics_graph
 from chalklm.training.step import FIRST_LEVEL, Layout, Step
+from chalklm.training.trainable import make_optimiser
 from chalklm.training.validation import Validator, scoring_graph
 
 
@@ -120,3 +123,12 @@ class Plans:
             if rows == 1 or fit.memory + working <= backend.memory_limit:
                 return await measure(backend, graph, weights, tokens[:rows], None if mask is None else mask[:rows])
             rows = max(rows // 4, 1)
+
+
+def estimate_run(model: LanguageModel, settings: TrainSettings, backend: Backend, masked: bool = False) -> Fit:
+    """As `Trainer.estimate`, before there is a corpus. `masked` is for conversations."""
+    nothing = Split(np.zeros(0, np.uint16), np.zeros(0, bool) if masked else None)
+    plans = Plans(
+        model, Corpus(nothing, nothing), make_optimiser(model, settings), settings.window_for(model.config), None
+    )
+    return next(plans.fits(settings, backend))

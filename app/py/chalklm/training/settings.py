@@ -8,6 +8,7 @@ import numpy as np
 from chalklm.checks import check_fields
 from chalklm.errors import ChalkError
 from chalklm.graph import Array
+from chalklm.models import GPTConfig
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class TrainSettings:
     @property
     def validation_interval(self) -> int:
         return max(self.steps // 20, 10) if self.validate_every is None else self.validate_every
+
+    def window_for(self, config: GPTConfig) -> int:
+        return min(self.window or config.context, config.context)
 
     def rates(self, steps: Array) -> Array:
         """The rate for each step, counted from 0: a warm-up, a level stretch, then the decay."""

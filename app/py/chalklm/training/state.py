@@ -37,6 +37,7 @@ async def capture(trainer: Trainer) -> TrainerState:
         "loss_scale_level": float(await plans.level.read()),
         "layout": layout and asdict(layout),
         "kernels": trainer.backend.choices(),
+        "adapter": next((name for name, each in trainer.model.adapters.items() if each is plans.adapter), None),
         "best_windows": plans.best and plans.best.windows,
         "history": trainer.history.to_json(),
     }

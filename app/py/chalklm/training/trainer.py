@@ -60,7 +60,7 @@ class Trainer:
     ) -> None:
         self.model, self.corpus, self.settings, self.backend = model, corpus, settings, backend
         self.optimiser = optimiser or make_optimiser(model, settings)
-        self.window = min(settings.window or model.config.context, model.config.context)
+        self.window = settings.window_for(model.config)
         self.batches = Batches(corpus.train, self.window, settings.seed)
         self.plans = Plans(model, corpus, self.optimiser, self.window, byte_lengths)
         self.history = History()

@@ -1,0 +1,48 @@
+"""chalklm adapters"""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from chalklm.cli._shared import ModelFile, open_session
+from chalklm.commands import adapters, checkpoint, model
+from chalklm.errors import ChalkError
+
+
+def run(
+    file: ModelFile,
+    add: Annotated[Path | None, Option(help="Add and attach the adapter in this file.")] = None,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="OLD NEW")] = None,
+    save: Annotated[tuple[str, Path] | None, Option(metavar="NAME FILE", help="Save one adapter alone.")] = None,
+    merge: Annotated[str | None, Option(metavar="NAME", help="Add it to the weights for good.")] = None,
+    delete: Annotated[str | None, Option(metavar="NAME")] = None,
+    attach: Annotated[str | None, Option(metavar="NAME")] = None,
+    detach: Annotated[bool, Option("--detach")] = False,
+    out: Annotated[Path | None, Option(dir_okay=False, help="Where to save the changed checkpoint.")] = None,
+) -> None:
+    """List a model's LoRA adapters, after making any changes in the order shown here."""
+    if out is None and any((add, rename, merge, delete, attach, detach)):
+        raise ChalkError("Say where to save the changed model, with --out.")
+
+    async def work() -> None:
+        session = await open_session("numpy", file)
+        if add:
+            await adapters.open_file(session, add)
+        if rename:
+            await adapters.rename(session, *rename)
+        if save:
+            await adapters.save_file(session, *save)
+        if merge:
+            await adapters.merge(session, merge)
+        if delete:
+            await adapters.delete(session, delete)
+        if attach or detach:
+            await adapters.attach(session, attach)
+        if out:
+            await checkpoint.save_file(session, out)
+        for each in (await model.describe(session)).adapters:
+            print(f"{each.name}\trank {each.rank}\t{each.parameters:,} parameters" + "\tattached" * each.attached)
+
+    asyncio.run(work())

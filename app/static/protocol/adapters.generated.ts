@@ -1,0 +1,22 @@
+// Written by scripts/protocol.py from chalklm/commands/adapters.py. Do not edit.
+export {};
+
+export interface Tuning {
+  mode: "lora" | "last-layer" | "full";
+  adapter: string;
+  rank: number;
+  alpha: number;
+  weights: Array<string>;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "adapters.create": { arguments: { tuning: Tuning }; result: null };
+    "adapters.rename": { arguments: { name: string; new_name: string }; result: null };
+    "adapters.delete": { arguments: { name: string }; result: null };
+    "adapters.attach": { arguments: { name: string | null }; result: null };
+    "adapters.merge": { arguments: { name: string }; result: null };
+    "adapters.save": { arguments: { name: string }; result: Uint8Array<ArrayBuffer> };
+    "adapters.open": { arguments: { name: string; content: Uint8Array<ArrayBuffer> }; result: string };
+  }
+}

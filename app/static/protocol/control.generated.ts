@@ -1,0 +1,52 @@
+// Written by scripts/protocol.py from chalklm/commands/control.py. Do not edit.
+export {};
+
+export interface Choices {
+  preset: string;
+  recipe: string;
+  tokeniser: string;
+  vocabulary: number;
+  changes: Record<string, unknown>;
+}
+
+export interface Estimate {
+  layout: Layout;
+  memory: number;
+  limit: number;
+}
+
+export interface Layout {
+  half: boolean;
+  recompute: boolean;
+  parts: number;
+}
+
+export interface Statistics {
+  loss: number;
+  perplexity: number;
+  accuracy: number;
+  weight_norm: number;
+  gradient_norm: number;
+  weights: Record<string, Summary>;
+  gradients: Record<string, Summary>;
+}
+
+export interface Summary {
+  mean: number;
+  std: number;
+  min: number;
+  max: number;
+  norm: number;
+  sparsity: number;
+  finite: boolean;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "control.estimate": { arguments: { choices: Choices }; result: Estimate };
+    "control.cancel": { arguments: Record<string, never>; result: boolean };
+    "control.set_rate": { arguments: { rate: number }; result: null };
+    "control.statistics": { arguments: Record<string, never>; result: Statistics };
+    "control.use_best": { arguments: Record<string, never>; result: number };
+  }
+}
