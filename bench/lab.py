@@ -72,7 +72,7 @@ class Lab:
         job = {**arguments, "size": asdict(SIZES[size]), "text": str(self.text("shakespeare"))}
         if mode.library == "pytorch":
             job["device"] = "cpu" if self.options.software else "cuda"
-            return self.case(label, lambda: self._python(f"bench.pytorch.{measure}", job, timeout))
+            return self.case(label, lambda: self.python(f"bench.pytorch.{measure}", job, timeout))
         job |= {"measure": measure, "mixed": mode.mixed, "text": "/texts/shakespeare.txt"}
         return self.case(label, lambda: self.page("peer", mode.api, job, timeout))
 
@@ -137,7 +137,8 @@ class Lab:
             cause = f"no result within {limit:g} s" if browser.poll() is None else "the browser ended"
             return {"error": f"{cause}. The browser's last words:\n{chromium.last_words(profile or fresh)}"}
 
-    def _python(self, module: str, job: Result, timeout: float) -> Result:
+    def python(self, module: str, job: Result, timeout: float) -> Result:
+        """Runs a module in a process of its own, with the job as its argument."""
         command = [sys.executable, "-m", module, json.dumps(job)]
         try:
             done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=self._limit(timeout))

@@ -6,7 +6,7 @@ import json
 import pkgutil
 import sys
 import types
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import IO, Any, Literal, get_args, get_origin, get_type_hints
 
 from cache import ROOT
 
@@ -25,6 +25,7 @@ SIMPLE: dict[Any, str] = {
     bool: "boolean",
     types.NoneType: "null",
     bytes: "Uint8Array<ArrayBuffer>",
+    IO[bytes]: "Blob",
     Floats: "Float32Array",
 }
 

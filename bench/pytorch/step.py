@@ -55,12 +55,12 @@ def make_step(size: Size, text: str, device: str) -> Callable[[], Tensor]:
     return as_cuda_graph(step) if device == "cuda" else step
 
 
-def time_steps(size: Size, text: str, device: str, seconds: float) -> Result:
+def time_steps(make: Callable[[], Callable[[], Tensor]], device: str, seconds: float) -> Result:
     """Milliseconds a step over a window of `seconds`, after a warm-up of a third of that."""
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
     torch.manual_seed(0)
-    step = make_step(size, text, device)
+    step = make()
     for window in (seconds / 3, seconds):
         steps, began = 0, time.perf_counter()
         while time.perf_counter() - began < window:
@@ -76,4 +76,5 @@ def time_steps(size: Size, text: str, device: str, seconds: float) -> Result:
 if __name__ == "__main__":
     job = json.loads(sys.argv[1])
     corpus = Path(job["text"]).read_text(encoding="utf-8")
-    print(json.dumps(time_steps(Size(**job["size"]), corpus, job["device"], job["seconds"])))
+    size, device = Size(**job["size"]), job["device"]
+    print(json.dumps(time_steps(lambda: make_step(size, corpus, device), device, job["seconds"])))

@@ -27,8 +27,11 @@ async def classic_trainer(job: Job, size: str, **changes: Any) -> Trainer:
 
 
 async def step(job: Job, size: str, seconds: float, **changes: Any) -> Result:
+    return await time_steps(job, await classic_trainer(job, size, **changes), seconds)
+
+
+async def time_steps(job: Job, trainer: Trainer, seconds: float) -> Result:
     """Milliseconds a step over a window of `seconds`, after a warm-up of a third of that."""
-    trainer = await classic_trainer(job, size, **changes)
     await train(trainer, 1)
     start = time.perf_counter() - job.began
     for window in (seconds / 3, seconds):

@@ -1,7 +1,8 @@
 """Typed values to JSON and back, for messages and stored files.
 
 A type is built from str, int, float, bool, None, Literal, unions, list, tuple, dict with str keys, dataclasses
-and Any. `bytes` and `Floats` travel beside the JSON, in a list of blobs.
+and Any. `bytes` and `Floats` travel beside the JSON, in a list of blobs. So does `IO[bytes]`, from the page alone,
+where it is a Blob.
 """
 
 import dataclasses
@@ -9,7 +10,7 @@ import functools
 import math
 import types
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import IO, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +56,7 @@ def to_json(value: Any, blobs: list[Any] | None = None) -> Any:
     raise TypeError(f"{type(value).__name__} cannot be written as JSON")
 
 
-def from_json(kind: Any, value: Any, where: str, blobs: Sequence[bytes] = ()) -> Any:
+def from_json(kind: Any, value: Any, where: str, blobs: Sequence[Any] = ()) -> Any:
     """The value as the type `kind`, or MismatchError. `where` names the value in that error."""
     origin, parameters = get_origin(kind) or kind, get_args(kind)
     if kind is Any or (origin is Literal and value in parameters):
@@ -83,14 +84,14 @@ def from_json(kind: Any, value: Any, where: str, blobs: Sequence[bytes] = ()) ->
             return {key: from_json(parameters[1], item, f"{where}.{key}", blobs) for key, item in value.items()}
         if dataclasses.is_dataclass(kind) and isinstance(kind, type):
             return kind(**from_fields(fields_of(kind), value, where, blobs))
-        if kind in (bytes, Floats) and value.get("$blob") in range(len(blobs)):
+        if kind in (bytes, IO[bytes], Floats) and value.get("$blob") in range(len(blobs)):
             blob = blobs[value["$blob"]]
-            return blob if kind is bytes else np.frombuffer(blob, np.float32)
+            return np.frombuffer(blob, np.float32) if kind == Floats else blob
     raise MismatchError(f"{where} should be {_describe(kind)}, not {value!r:.40}")
 
 
 def from_fields(
-    fields: Mapping[str, tuple[Any, bool]], values: dict[str, Any], where: str, blobs: Sequence[bytes] = ()
+    fields: Mapping[str, tuple[Any, bool]], values: dict[str, Any], where: str, blobs: Sequence[Any] = ()
 ) -> dict[str, Any]:
     """Keyword arguments for a dataclass or function that has these fields."""
     for name in values.keys() - fields.keys():

@@ -49,7 +49,7 @@ export interface Sample {
 declare module "./index.ts" {
   interface Commands {
     "train.start": { arguments: { choices: Choices; until?: number | null; samples?: boolean }; result: null };
-    "train.resume": { arguments: { steps?: number | null; until?: number | null; samples?: boolean; conversations?: Array<Array<Message>> | null }; result: null };
+    "train.resume": { arguments: { steps?: number | null; until?: number | null; samples?: boolean; conversations?: Array<Array<Message>> | null; changes?: Record<string, unknown> | null }; result: null };
     "train.stop": { arguments: Record<string, never>; result: null };
   }
   interface Events {

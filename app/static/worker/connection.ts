@@ -17,9 +17,9 @@ export class CommandError extends Error {
 export class WorkerLost extends Error {}
 
 function pack(message: object): Packet {
-  const blobs: ArrayBufferView[] = [];
+  const blobs: Packet["blobs"] = [];
   const json = JSON.stringify(message, (_, value) =>
-    ArrayBuffer.isView(value) ? { $blob: blobs.push(value) - 1 } : value,
+    ArrayBuffer.isView(value) || value instanceof Blob ? { $blob: blobs.push(value) - 1 } : value,
   );
   return { json, blobs };
 }

@@ -1,6 +1,6 @@
 /** The worker: starts Pyodide from bytes that the page hands over, then carries packets both ways. */
 import type { loadPyodide, PyodideAPI } from "pyodide";
-import type { FromWorker, Start, ToWorker } from "./messages.ts";
+import type { FromWorker, Packet, Start, ToWorker } from "./messages.ts";
 
 const SITE_PACKAGES = "/lib/python3.14/site-packages";
 const { port } = globalThis as unknown as { port: MessagePort }; // set by frame.js
@@ -48,7 +48,7 @@ async function startPyodide(): Promise<PyodideAPI> {
   }
 }
 
-type Receiver = (json: string, blobs: ArrayBufferView[]) => void;
+type Receiver = (json: string, blobs: Packet["blobs"]) => void;
 
 async function start({ entry, files }: Start): Promise<Receiver> {
   const [pyodide, ...packages] = await Promise.all([startPyodide(), asset("numpy.zip"), asset("chalklm.zip")]);

@@ -1,7 +1,7 @@
 /** A JSON text in which `{"$blob": n}` stands for `blobs[n]`. */
 export interface Packet {
   json: string;
-  blobs: ArrayBufferView[];
+  blobs: (ArrayBufferView | Blob)[];
 }
 
 export interface Start {

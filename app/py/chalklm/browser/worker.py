@@ -8,6 +8,7 @@ from typing import Any
 
 from pyodide.ffi import to_js
 
+from chalklm.browser.blobs import read_blob
 from chalklm.browser.wheels import Wheels
 from chalklm.commands.registry import EVENTS, find_command, parameters_of
 from chalklm.commands.session import Session
@@ -28,11 +29,12 @@ class Worker:
     def receive(self, text: str, blobs: Any) -> None:
         request = json.loads(text)
         if "cancel" not in request:
-            self._tasks[request["id"]] = asyncio.create_task(self._answer(request, [b.to_bytes() for b in blobs]))
+            contents = [blob.to_bytes() if hasattr(blob, "byteLength") else read_blob(blob) for blob in blobs]
+            self._tasks[request["id"]] = asyncio.create_task(self._answer(request, contents))
         elif task := self._tasks.get(request["cancel"]):
             asyncio.get_event_loop().call_soon(task.cancel)  # after the task has begun, so that it answers
 
-    async def _answer(self, request: dict[str, Any], blobs: list[bytes]) -> None:
+    async def _answer(self, request: dict[str, Any], blobs: list[Any]) -> None:
         number = request["id"]
         try:
             self._post(id=number, data=await self._wheels.run(lambda: self._run(request, blobs)))
@@ -47,7 +49,7 @@ class Worker:
         finally:
             del self._tasks[number]
 
-    async def _run(self, request: dict[str, Any], blobs: list[bytes]) -> Any:
+    async def _run(self, request: dict[str, Any], blobs: list[Any]) -> Any:
         function = find_command(request["name"])
         try:
             arguments = from_fields(parameters_of(function), request["arguments"], request["name"], blobs)

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-from chalklm.cli._shared import BackendName, ModelFile, open_session
+from chalklm.cli._shared import BackendName, FollowReference, ModelFile, open_session
 from chalklm.commands import generate
 from chalklm.commands.model import ModelInfo, describe
 from chalklm.records import to_json
@@ -21,11 +21,12 @@ def run(
     text: Annotated[str | None, Option(help="Show this text's tokens, and the scores for the next one.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     backend: BackendName = "auto",
+    follow_reference: FollowReference = False,
 ) -> None:
     """Describe a checkpoint, or show what it expects after a text."""
 
     async def work() -> None:
-        session = await open_session("numpy" if text is None else backend, model)
+        session = await open_session("numpy" if text is None else backend, model, follow_reference)
         if text is None:
             _show_model(await describe(session), as_json)
         elif as_json:

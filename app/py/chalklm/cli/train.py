@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from chalklm.cli._shared import BackendName, open_session
+from chalklm.cli._shared import BackendName, FollowReference, open_session
 from chalklm.cli._training import Changes, KeepBest, check_writable, parse_change, training
 from chalklm.commands import control, data, train
 from chalklm.commands.model import Choices
@@ -25,9 +25,10 @@ def run(
     tokeniser: Annotated[str | None, Option(help="char or bpe.", show_default="char")] = None,
     changes: Changes = None,
     backend: BackendName = "auto",
-    resume: Annotated[Path | None, Option(help="Go on with this checkpoint's run, with its settings.")] = None,
+    resume: Annotated[str | None, Option(help="Go on with this checkpoint's run, with its settings.")] = None,
     stop_at: Annotated[int | None, Option(min=1, help="End early, keeping the schedule of --steps.")] = None,
     keep_best: KeepBest = False,
+    follow_reference: FollowReference = False,
 ) -> None:
     """Train a model and save it. Ctrl+C stops early and still saves."""
     numbers = {name: value for name, value in (("steps", steps), ("seed", seed)) if value is not None}
@@ -38,15 +39,19 @@ def run(
     check_writable(out)
 
     async def work() -> None:
-        session = await open_session(backend, resume)
+        session = await open_session(backend, resume, follow_reference)
         await data.load_files(session, files)
-        if resume:
+        length, until = changed.get("steps"), stop_at
+        if resume and not session.need_model().has_own_run:  # it has no schedule to keep, so count from here
+            taken = len(session.need_model().history().losses)
+            length, until = (count and count + taken for count in (length, until))
+        elif resume:
             _check_unchanged(session, changed)
             if "rate" in changed:
                 await control.set_rate(session, changed["rate"])
         async with training(session, out, keep_best):
             if resume:
-                await train.resume(session, changed.get("steps"), stop_at, samples=False)
+                await train.resume(session, length, until, samples=False, changes=changed)
             else:
                 await train.start(session, choices, stop_at, samples=False)
 

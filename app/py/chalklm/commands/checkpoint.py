@@ -1,15 +1,16 @@
 """Saves the model in hand, and opens saved ones."""
 
+import contextlib
 import io
 from pathlib import Path
-from typing import IO
 
-from chalklm.commands.held import Held
-from chalklm.commands.model import hold
+from chalklm.commands import library
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
-from chalklm.commands.train import need_rest
-from chalklm.files.checkpoint import read_checkpoint, write_checkpoint
+from chalklm.files.addresses import locate
+from chalklm.files.checkpoint import write_checkpoint
+from chalklm.files.foreign.peer import NeedsBaseError
+from chalklm.files.opening import ModelFiles
 from chalklm.files.saving import replacing
 
 
@@ -23,7 +24,7 @@ async def save(session: Session) -> bytes:
 @command
 async def open(session: Session, name: str, content: bytes) -> None:
     """If the file is refused, the model in hand stays."""
-    _open(session, io.BytesIO(content), name)
+    await library.open_files(session, [ModelFiles(name, {name: io.BytesIO(content)})])
 
 
 async def save_file(session: Session, path: Path) -> None:
@@ -32,11 +33,16 @@ async def save_file(session: Session, path: Path) -> None:
         write_checkpoint(stream, checkpoint)
 
 
-async def open_file(session: Session, path: Path) -> None:
-    with path.open("rb") as stream:
-        _open(session, stream, path.name)
+async def open_file(session: Session, place: str | Path, follow_reference: bool = False) -> None:
+    """Outside the browser: a zip, a folder, a URL or a Hugging Face repository."""
+    from chalklm.files.fetching import download_model, find_model
 
-
-def _open(session: Session, stream: IO[bytes], name: str) -> None:
-    need_rest(session)
-    hold(session, Held.from_checkpoint(read_checkpoint(stream, name)))
+    with contextlib.ExitStack() as stack:
+        sources = [find_model(place, stack)]
+        while True:
+            try:
+                return await library.open_files(session, sources)
+            except NeedsBaseError as needs:
+                if not follow_reference:
+                    raise
+                sources.append(download_model(locate(needs.address), stack))

@@ -56,6 +56,11 @@ class Held:
     def without_run(self) -> Self:
         return replace(self, trainer=None, saved_run=None, samples=[], _generator=None)
 
+    @property
+    def has_own_run(self) -> bool:
+        """Not if it came with no run, or with another tool's."""
+        return bool(self.trainer or (self.saved_run and self.saved_run.source.fingerprint))
+
     def trained_adapter(self) -> Adapter | None:
         """The one that the run trains."""
         if self.trainer:

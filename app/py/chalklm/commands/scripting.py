@@ -1,6 +1,7 @@
 """The commands as plain functions, for users' scripts. `chalklm` exports these."""
 
 import asyncio
+import warnings
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
@@ -9,8 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from chalklm.commands import adapters, checkpoint, control, data, device, generate, talk, tune
+from chalklm.commands import adapters, checkpoint, control, data, device, generate, library, talk, tune
 from chalklm.commands.conversations import Message
+from chalklm.commands.export import Format, export_to
 from chalklm.commands.model import Choices
 from chalklm.commands.prompts import Prompt
 from chalklm.commands.session import Session
@@ -31,6 +33,7 @@ class Model:
 
     def __init__(self, backend: str) -> None:
         self._session = Session()
+        self._session.listeners.append(_warn)
         self._conversations: list[list[Message]] | None = None
         self._wait(device.open(self._session, backend))
 
@@ -100,12 +103,16 @@ class Model:
     def save(self, path: str | PathLike[str]) -> None:
         self._wait(checkpoint.save_file(self._session, Path(path)))
 
+    def export(self, path: str | PathLike[str], format: Format, *, f16: bool = False) -> None:
+        """Writes a folder for "transformers", or a zip for "genai"."""
+        self._wait(export_to(self._session, Path(path), format, f16))
+
     def _train(self, work: Coroutine[Any, Any, None], progress: Listener) -> None:
         def listen(event: object) -> None:
             if progress and isinstance(event, Report):
                 progress(event.progress)
 
-        self._session.listeners = [listen]
+        self._session.listeners = [_warn, listen]
         self._wait(work)
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
@@ -182,7 +189,13 @@ def train(
     return model
 
 
-def load(path: str | PathLike[str], *, backend: str = "auto") -> Model:
+def load(path: str | PathLike[str], *, backend: str = "auto", follow_reference: bool = False) -> Model:
+    """Opens a zip, a folder, a URL or a Hugging Face repository: ours, @genai-fi/nanogpt's or GPT-2's."""
     model = Model(backend)
-    model._wait(checkpoint.open_file(model._session, Path(path)))
+    model._wait(checkpoint.open_file(model._session, path if isinstance(path, str) else Path(path), follow_reference))
     return model
+
+
+def _warn(event: object) -> None:
+    if isinstance(event, library.Caution):
+        warnings.warn(event.text, stacklevel=1)

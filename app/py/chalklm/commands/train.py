@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +21,9 @@ from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Sample
 from chalklm.generation import Sampling
 from chalklm.models import GPT
-from chalklm.records import Floats
+from chalklm.records import Floats, fields_of
 from chalklm.tokenisers.specials import BOS
-from chalklm.training import Progress, Trainer
+from chalklm.training import Progress, Trainer, TrainSettings, Tuning, tuning_settings
 
 SAMPLE_TOKENS = 320
 SAMPLE_ANSWERS = 4
@@ -86,17 +87,24 @@ async def resume(
     until: int | None = None,
     samples: bool = True,
     conversations: list[list[Message]] | None = None,
+    changes: dict[str, Any] | None = None,
 ) -> None:
     """Goes on training the model in hand. `steps` changes the length of its schedule.
 
-    A run from a file needs its text again: these `conversations`, or else the session's.
+    A run from a file needs its text again: these `conversations`, or else the session's. A model with no run
+    of its own learns from any text, and takes `changes` to its settings.
     """
     with alone(session):
         held, backend = session.need_model(), await session.backend()
         if (held.trainer or held.saved_run) and held.model.adapters.active is not held.trained_adapter():
             held.model.adapters.active = held.trained_adapter()
             hold(session, held)
-        trainer = held.trainer or _take_up(held, learning_material(session, conversations)[1], backend)
+        if (trainer := held.trainer) is None:
+            source, documents = learning_material(session, conversations)
+            if held.has_own_run:
+                trainer = _take_up(held, documents, backend)
+            else:
+                trainer, held.source = _train_on(held, documents, backend, changes or {}), source
         if trainer.backend is not backend:
             trainer.close()
             trainer.backend = backend
@@ -137,8 +145,8 @@ def alone(session: Session) -> Iterator[None]:
 
 def _take_up(held: Held, documents: list[Document], backend: Backend) -> Trainer:
     """The trainer for a run that came from a checkpoint."""
-    if (saved := held.saved_run) is None:
-        raise ChalkError("This model's file holds no training run to go on with. Train a new model instead.")
+    saved = held.saved_run
+    assert saved is not None
     other_text = ChalkError(f"This run was on another text, {saved.source.name!r:.60}. Choose that text to go on.")
     framing = held.tokeniser.framing
     try:
@@ -151,6 +159,21 @@ def _take_up(held: Held, documents: list[Document], backend: Backend) -> Trainer
         raise other_text
     trainer = Trainer(held.model, corpus, saved.settings, backend, byte_lengths=held.tokeniser.byte_lengths())
     trainer.load_state(saved.state)
+    held.trainer, held.saved_run = trainer, None
+    return trainer
+
+
+def _train_on(held: Held, documents: list[Document], backend: Backend, changes: dict[str, Any]) -> Trainer:
+    """The trainer for a model with no run of its own. An attached adapter learns alone."""
+    for name in changes.keys() - fields_of(TrainSettings).keys():
+        raise ChalkError(f"A model that is already made has no training setting called {name!r:.40}. Leave that out.")
+    model, saved = held.model, held.saved_run
+    settings = saved.settings if saved else tuning_settings(model, Tuning("lora" if model.adapters.active else "full"))
+    settings = replace(settings, **changes)
+    corpus = build_corpus(documents, held.tokeniser, context=settings.window_for(model.config))
+    trainer = Trainer(model, corpus, settings, backend, byte_lengths=held.tokeniser.byte_lengths())
+    if saved:
+        trainer.load_state(saved.state)
     held.trainer, held.saved_run = trainer, None
     return trainer
 

@@ -1,10 +1,12 @@
-"""Zips that come from other people, read within limits."""
+"""Zips and folders that come from other people, read within limits."""
 
 import contextlib
 import json
+import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import IO, Any
 
 from chalklm.errors import ChalkError
@@ -22,15 +24,19 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, Run
 
 
 class Archive:
-    def __init__(self, zipped: zipfile.ZipFile, name: str) -> None:
-        self._zipped, self.name = zipped, name
-        self.sizes = {member.filename: member.file_size for member in zipped.infolist() if not member.is_dir()}
+    def __init__(self, name: str, sizes: Mapping[str, int], opener: Callable[[str], IO[bytes]]) -> None:
+        """If all the files lie in one folder, as when a person has zipped them again, that folder is the archive."""
+        paths = [path for path in sizes if not path.startswith("__MACOSX/") and not path.endswith(".DS_Store")]
+        folder = posixpath.commonprefix(paths).rpartition("/")[0] + "/"
+        self._paths = {path.removeprefix(folder): path for path in paths}
+        self.name, self._opener = name, opener
+        self.sizes = {member: sizes[path] for member, path in self._paths.items()}
 
     def read(self, member: str, limit: int = MAX_UNPACKED_BYTES) -> bytes:
-        with self._open(member) as stream:
-            if self.sizes[member] > limit:
-                raise ValueError(f"{member!r:.60} is larger than {limit >> 20} MB")
-            return stream.read(self.sizes[member])
+        stream = self._open(member)
+        if self.sizes[member] > limit:
+            raise ValueError(f"{member!r:.60} is larger than {limit >> 20} MB")
+        return stream.read(self.sizes[member])
 
     def json(self, member: str, kind: Any = Any) -> Any:
         """A JSON member as the type `kind`; see chalklm.records."""
@@ -42,7 +48,7 @@ class Archive:
     def _open(self, member: str) -> IO[bytes]:
         if member not in self.sizes:
             raise ValueError(f"it has no {member}")
-        return self._zipped.open(member)
+        return self._opener(self._paths[member])
 
 
 @contextlib.contextmanager
@@ -55,14 +61,36 @@ def open_archive(stream: IO[bytes], name: str) -> Iterator[Archive]:
     members = zipped.infolist()
     unpacked, packed = sum(member.file_size for member in members), stream.seek(0, 2)
     limit = min(MAX_UNPACKED_BYTES, max(FREE_EXPANSION_BYTES, packed * MAX_EXPANSION))
+    with _blaming(name), zipped:
+        if len(members) > MAX_MEMBERS:
+            raise ChalkError(f"{name} holds {len(members):,} files, and a model has at most {MAX_MEMBERS:,}.")
+        if unpacked > limit:
+            raise ChalkError(f"{name} would unpack to {unpacked >> 20:,} MB, past its limit of {limit >> 20:,} MB.")
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+            raise ChalkError(f"{name} uses an unusual kind of compression. Zip it again with Deflate.")
+        yield Archive(name, {m.filename: m.file_size for m in members if not m.is_dir()}, zipped.open)
+
+
+@contextlib.contextmanager
+def open_loose(files: Mapping[str, Path | IO[bytes]], name: str) -> Iterator[Archive]:
+    """As `open_archive`, for files that are not zipped. A path is opened only if it is read."""
+
+    def opener(member: str) -> IO[bytes]:
+        if sizes[member] > MAX_UNPACKED_BYTES:
+            raise ChalkError(f"{member} in {name} is past the limit of {MAX_UNPACKED_BYTES >> 20:,} MB.")
+        if isinstance(file := files[member], Path):
+            return stack.enter_context(file.open("rb"))
+        file.seek(0)
+        return file
+
+    with _blaming(name), contextlib.ExitStack() as stack:
+        sizes = {member: f.stat().st_size if isinstance(f, Path) else f.seek(0, 2) for member, f in files.items()}
+        yield Archive(name, sizes, opener)
+
+
+@contextlib.contextmanager
+def _blaming(name: str) -> Iterator[None]:
     try:
-        with zipped:
-            if len(members) > MAX_MEMBERS:
-                raise ChalkError(f"{name} holds {len(members):,} files, and a model has at most {MAX_MEMBERS:,}.")
-            if unpacked > limit:
-                raise ChalkError(f"{name} would unpack to {unpacked >> 20:,} MB, past its limit of {limit >> 20:,} MB.")
-            if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-                raise ChalkError(f"{name} uses an unusual kind of compression. Zip it again with Deflate.")
-            yield Archive(zipped, name)
+        yield
     except _DAMAGE as error:
         raise ChalkError(f"{name} is damaged: {error}. Use another copy.") from error

@@ -1,7 +1,5 @@
 """The checkpoint: a versioned zip of JSON and safetensors. docs/formats.md describes it."""
 
-import json
-import zipfile
 from dataclasses import dataclass, field
 from typing import IO, Any
 
@@ -10,10 +8,10 @@ import numpy as np
 from chalklm.errors import ChalkError
 from chalklm.files.adapters import ADAPTER_MEMBERS, SavedAdapter, adapter_members, read_adapters
 from chalklm.files.archive import Archive, open_archive
-from chalklm.files.safetensors import write_safetensors
+from chalklm.files.members import Members
 from chalklm.graph import Array
 from chalklm.models import GPT, GPTConfig
-from chalklm.records import from_json, to_json
+from chalklm.records import from_json
 from chalklm.tokenisers import Tokeniser, tokeniser_from_json
 from chalklm.training import History, TrainerState, TrainSettings
 
@@ -29,7 +27,7 @@ class Source:
     """Which text a run learns from."""
 
     name: str
-    fingerprint: str
+    fingerprint: str  # empty for another tool's run, which goes on with any text
 
 
 @dataclass(frozen=True)
@@ -72,13 +70,7 @@ def write_checkpoint(stream: IO[bytes], checkpoint: Checkpoint) -> None:
     if run := checkpoint.run:
         records[RUN] = {"settings": run.settings, "source": run.source, "samples": run.samples} | run.state.record
         tensors[OPTIMISER] = run.state.arrays
-    members = {name: json.dumps(to_json(record)).encode() for name, record in records.items()} | checkpoint.extras
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-        for name, arrays in tensors.items():
-            with archive.open(zipfile.ZipInfo(name), "w") as member:
-                write_safetensors(member, arrays)
+    Members(records, tensors, checkpoint.extras).write_zip(stream)
 
 
 def check_checkpoint(stream: IO[bytes], name: str) -> None:
@@ -90,14 +82,18 @@ def check_checkpoint(stream: IO[bytes], name: str) -> None:
 def read_checkpoint(stream: IO[bytes], name: str) -> Checkpoint:
     """`name` is what an error calls the file."""
     with open_archive(stream, name) as archive:
-        checkpoint = _read_outline(archive)
-        checkpoint.weights = _read_floats(archive, WEIGHTS)
-        checkpoint.adapters = read_adapters(archive, {name: w.shape for name, w in checkpoint.weights.items()})
-        if RUN in archive.sizes:
-            checkpoint.run = _read_run(archive)
-        others = archive.sizes.keys() - {MANIFEST, CONFIG, TOKENISER, WEIGHTS, RUN, OPTIMISER, *ADAPTER_MEMBERS}
-        checkpoint.extras = {member: archive.read(member) for member in sorted(others)}
-        return checkpoint
+        return checkpoint_in(archive)
+
+
+def checkpoint_in(archive: Archive) -> Checkpoint:
+    checkpoint = _read_outline(archive)
+    checkpoint.weights = _read_floats(archive, WEIGHTS)
+    checkpoint.adapters = read_adapters(archive, {name: w.shape for name, w in checkpoint.weights.items()})
+    if RUN in archive.sizes:
+        checkpoint.run = _read_run(archive)
+    others = archive.sizes.keys() - {MANIFEST, CONFIG, TOKENISER, WEIGHTS, RUN, OPTIMISER, *ADAPTER_MEMBERS}
+    checkpoint.extras = {member: archive.read(member) for member in sorted(others)}
+    return checkpoint
 
 
 def _read_outline(archive: Archive) -> Checkpoint:

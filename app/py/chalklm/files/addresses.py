@@ -1,0 +1,37 @@
+"""What an address that a user typed, or a file refers to, stands for."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from chalklm.errors import ChalkError
+
+HUB = "https://huggingface.co"
+REPOSITORY = r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*"
+
+
+@dataclass(frozen=True)
+class Address:
+    name: str
+    url: str  # of a zip, or, if it ends in a slash, of a folder of loose files
+    repository: str | None = None  # on Hugging Face
+    revision: str = "main"
+
+
+def locate(text: str) -> Address:
+    text = text.strip()
+    if found := re.fullmatch(rf"(?:(?:https://)?huggingface\.co/)?({REPOSITORY})(?:/tree/(\w[\w.-]*))?/?", text):
+        repository, revision = found[1], found[2] or "main"
+        if "." not in repository.partition("/")[0] and not repository.endswith(".zip"):
+            return Address(
+                repository.partition("/")[2], f"{HUB}/{repository}/resolve/{revision}/", repository, revision
+            )
+    if not re.fullmatch(r"(?i)https?://[^\s/\[\]]+(/.*)?|https?://\[[0-9a-f:]+\](:\d+)?(/.*)?", text):
+        raise ChalkError(
+            f"{text!r:.80} is not an address. Give one that begins with https://, "
+            "or a Hugging Face repository such as distilbert/distilgpt2."
+        )
+    url = re.sub(rf"^({re.escape(HUB)}/{REPOSITORY})/blob/", r"\1/resolve/", text)  # from the page about a file
+    url = re.sub(r"(?<=/)config\.json$", "", url)
+    parts = urlsplit(url)
+    return Address(unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.netloc, url)

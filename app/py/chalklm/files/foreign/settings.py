@@ -1,0 +1,27 @@
+"""Reads another tool's JSON, and says whether its architecture can hold one of our models."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from chalklm.models import GPTConfig
+from chalklm.records import fields_of, from_json
+
+Demands = Mapping[str, tuple[object, ...]]  # the values that an architecture allows for each option that it fixes
+
+
+def known_fields(kind: Any, value: object, where: str) -> Any:
+    """The dataclass `kind` from a JSON object that may hold more besides."""
+    entries = from_json(dict[str, Any], value, where)
+    return from_json(kind, {name: entries[name] for name in entries.keys() & fields_of(kind).keys()}, where)
+
+
+def obstacles(config: GPTConfig, demands: Demands) -> list[str]:
+    """The options that stand in the way, each with what it would have to be."""
+    found = [
+        f"{name} is {getattr(config, name)} (it needs {' or '.join(map(str, allowed))})"
+        for name, allowed in demands.items()
+        if getattr(config, name) not in allowed
+    ]
+    if config.position == "rope" and (size := config.width // config.heads) % 2:
+        found.append(f"width / heads is {size} (it needs an even number)")
+    return found

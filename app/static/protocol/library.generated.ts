@@ -1,0 +1,34 @@
+// Written by scripts/protocol.py from chalklm/commands/library.py. Do not edit.
+export {};
+
+export interface Address {
+  name: string;
+  url: string;
+  repository: string | null;
+  revision: string;
+}
+
+export interface Files {
+  name: string;
+  files: Record<string, Blob>;
+}
+
+export interface Loading {
+  done: number;
+}
+
+export interface Caution {
+  text: string;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "library.locate": { arguments: { text: string }; result: Address };
+    "library.wanted": { arguments: { name: string; config: Blob }; result: Array<Array<Array<string>>> };
+    "library.open": { arguments: { sources: Array<Files> }; result: Address | null };
+  }
+  interface Events {
+    "library.Loading": Loading;
+    "library.Caution": Caution;
+  }
+}
