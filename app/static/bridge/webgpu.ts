@@ -153,6 +153,7 @@ class WebGPUBridge {
           given += bytes;
         }
       }
+      if (!size) encoder.clearBuffer(target); // mapping waits only for work that uses the buffer
       return encoder;
     });
   }

@@ -41,7 +41,7 @@ class Family:
 
 
 FAMILIES: dict[Any, Family] = {
-    "large": Family((Tile(128, 64, 2, 2), Tile(64, 64, 2, 1), Tile(32, 32, 1, 1)), attention_rows=2),
+    "large": Family((Tile(64, 128, 2, 2), Tile(64, 64, 2, 1), Tile(32, 32, 1, 1)), attention_rows=2),
     "medium": Family((Tile(64, 64, 2, 1), Tile(32, 32, 1, 1)), attention_rows=1),
     "small": Family((Tile(64, 64, 1, 1), Tile(32, 32, 1, 1)), attention_rows=1, attention_slices=2),
     "direct": Family((Tile(32, 32, 2, 1, depth=4, shared=False),), 1, attention_threads=16, cooperative=False),
@@ -92,13 +92,18 @@ class Target:
         return min(power_of_two(wanted), most)
 
     def matmul(self, batch: int, m: int, n: int, k: int, relaxed: bool) -> tuple[Tile, int]:
-        """A tile, and the number of stretches to cut k into: the largest tile that can keep the device busy."""
-        width = self.choices.width
+        """A tile, and the number of stretches to cut k into.
+
+        Best is a large tile that keeps the device busy as it is. Failing that, one that does when k is cut up.
+        """
+        width, options = self.choices.width, []
         for tile in self.family.tiles:
             tiles = ceil_div(m, tile.m) * ceil_div(n, tile.n)
             threads = batch * tiles * tile.threads
-            parts = max(min(2 * width // threads, k // 128), 1) if k >= 512 and threads < width else 1
-            if threads * parts >= width and tiles * tile.m * tile.n <= 1.2 * m * n:
-                break
+            parts = max(min(2 * width // threads, k // 128), 1) if k >= 512 and threads < 0.9 * width else 1
+            last = tile is self.family.tiles[-1]
+            if last or (threads * parts >= 0.9 * width and tiles * tile.m * tile.n <= 1.2 * m * n):
+                options.append((last, parts > 1, tile, parts))
+        *_, tile, parts = min(options, key=lambda option: option[:2])
         deeper = self.multiplies_in_half(relaxed) and tile.shared and k >= 128  # halves take half the room
         return replace(tile, depth=2 * tile.depth) if deeper else tile, parts

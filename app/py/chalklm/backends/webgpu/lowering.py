@@ -11,7 +11,7 @@ from chalklm.backends.webgpu.prepare import prepare
 from chalklm.backends.webgpu.shaders import Source, write_shader
 from chalklm.graph import Graph, Node
 
-_REREADS = frozenset({"matmul", "attention", "attention_queries", "attention_keys", "sample"})
+_REREADS = frozenset({"matmul", "attention", "attention_queries", "attention_keys", "sample", "scatter"})
 
 
 @dataclass
