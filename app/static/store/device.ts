@@ -8,5 +8,5 @@ export const device = signal<Device | null>(null);
 
 onStart(async () => {
   device.value = null;
-  device.value = await call("device.open", { name: link.get("backend") ?? "auto" });
+  device.value = await call("device.open", { name: link.get("backend") ?? "auto", or_best: true });
 });

@@ -16,6 +16,9 @@ export class CommandError extends Error {
 /** The worker is gone, and what it held with it. */
 export class WorkerLost extends Error {}
 
+/** The GPU is gone, and the worker has been ended, since its model was there. */
+export class DeviceLost extends WorkerLost {}
+
 function pack(message: object): Packet {
   const blobs: Packet["blobs"] = [];
   const json = JSON.stringify(message, (_, value) =>
@@ -53,10 +56,7 @@ export class Connection {
     this.sandbox = new Sandbox(start, {
       ready: () => this.waiters.get(0)?.resolve(undefined as never),
       packet: (packet) => this.receive(packet),
-      crash: (message) => {
-        this.close(message);
-        this.onCrash(new WorkerLost(message));
-      },
+      crash: (message) => this.crash(new WorkerLost(message)),
     });
   }
 
@@ -96,10 +96,17 @@ export class Connection {
     for (const waiter of this.waiters.values()) waiter.reject(this.lost);
   }
 
+  private crash(error: WorkerLost): void {
+    if (this.lost) return;
+    this.close(error.message);
+    this.onCrash(error);
+  }
+
   private receive(packet: Packet): void {
-    const { id, event, data, error, detail, cancelled } = unpack(packet);
+    const { id, event, data, error, detail, cancelled, lost } = unpack(packet);
     const waiter = this.waiters.get(id);
-    if (event) {
+    if (lost) this.crash(new DeviceLost(String(lost)));
+    else if (event) {
       this.events.dispatchEvent(new CustomEvent(event, { detail: data }));
       this.onEvent(event, data);
     } else if (cancelled) waiter?.reject(new DOMException("Cancelled", "AbortError"));

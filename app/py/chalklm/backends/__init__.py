@@ -4,12 +4,14 @@ from typing import Any
 
 from chalklm.backends.base import Backend, BackendError, Program, TooLargeError
 
-__all__ = ["Backend", "BackendError", "Program", "TooLargeError", "open_backend"]
+__all__ = ["NAMES", "Backend", "BackendError", "Program", "TooLargeError", "open_backend"]
+
+NAMES = ("webgpu", "numpy")  # in order of preference
 
 
 async def open_backend(name: str = "auto", bridge: Any = None) -> Backend:
     """`bridge` is the page's WebGPU bridge. Outside the browser, WebGPU comes from the `wgpu` package."""
-    if name not in ("auto", "webgpu", "numpy"):
+    if name not in ("auto", *NAMES):
         raise BackendError(f"There is no back end called {name!r}. Choose auto, webgpu or numpy.")
     if name != "numpy":
         from chalklm.backends.webgpu import open_webgpu

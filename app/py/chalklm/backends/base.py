@@ -60,6 +60,7 @@ class Program(ABC):
 class Backend(ABC):
     name: str  # "webgpu", "webgl" or "numpy"
     description: str  # for people: the API and the adapter
+    software = False  # whether the processor does the work, even if it stands in for a GPU
     prefers_half = False  # whether mixed precision is faster here
     latency = 0.0  # seconds that a read-back takes on an idle device
     memory_limit = 2**30  # bytes that a run may plan to use
@@ -104,6 +105,10 @@ class Backend(ABC):
 
     async def tune(self) -> None:  # noqa: B027
         """Time the kernel variants briefly and choose among them, unless choices have been made or restored."""
+
+    def facts(self) -> dict[str, Any]:
+        """The device's features and limits, as JSON, for people to read."""
+        return {}
 
     def choices(self) -> dict[str, Any]:
         """Kernel choices that affect rounding, as JSON, for a checkpoint to record."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from pyodide.ffi import to_js
 
+from chalklm.backends.base import DeviceLostError
 from chalklm.browser.blobs import read_blob
 from chalklm.browser.wheels import Wheels
 from chalklm.commands.registry import EVENTS, find_command, parameters_of
@@ -40,6 +41,8 @@ class Worker:
             self._post(id=number, data=await self._wheels.run(lambda: self._run(request, blobs)))
         except asyncio.CancelledError:
             self._post(id=number, cancelled=True)
+        except DeviceLostError as error:
+            self._post(lost=str(error))
         except ChalkError as error:
             self._post(id=number, error=str(error))
         except MemoryError:

@@ -23,7 +23,8 @@ from chalklm.generation import Sampling
 from chalklm.models import GPT
 from chalklm.records import Floats, fields_of
 from chalklm.tokenisers.specials import BOS
-from chalklm.training import Progress, Trainer, TrainSettings, Tuning, tuning_settings
+from chalklm.training import DivergedError, Progress, Trainer, TrainSettings, Tuning, tuning_settings
+from chalklm.training.rewinding import run_guarded
 
 SAMPLE_TOKENS = 320
 SAMPLE_ANSWERS = 4
@@ -185,7 +186,7 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
     if activity.stopping:
         return
     try:
-        async for progress in trainer.run(end):
+        async for progress in run_guarded(trainer, end):
             if session.held is not held:
                 activity.unfinished, activity.previous = held, session.held
                 hold(session, held)
@@ -199,6 +200,11 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
             if samples and not activity.stopping and (time.monotonic() >= sample_due or progress.step == end):
                 seconds = await _sample(session, held, trainer)
                 sample_due = time.monotonic() + seconds / SAMPLE_SHARE
+    except DivergedError:
+        if session.held is held:
+            held.samples = [sample for sample in held.samples if sample.step <= trainer.step]
+            hold(session, held)  # its curves are shorter now
+        raise
     finally:
         if session.held is not held:
             held.close()

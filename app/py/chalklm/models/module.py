@@ -11,7 +11,7 @@ import numpy as np
 
 from chalklm.errors import ChalkError
 from chalklm.graph import Array, current_trace, tracing
-from chalklm.ops import State, Tensor
+from chalklm.ops import State, Tensor, read_all
 
 Role = Literal["hidden", "embedding", "head"]
 
@@ -77,7 +77,8 @@ class Module:
         return self
 
     async def read_weights(self) -> dict[str, Array]:
-        return {name: await parameter.read() for name, parameter in self.parameters().items()}
+        parameters = self.parameters()
+        return dict(zip(parameters, await read_all(parameters.values()), strict=True))
 
     def write_weights(self, weights: Mapping[str, Array]) -> None:
         """All of them, or none if any is missing or has the wrong shape."""

@@ -25,7 +25,7 @@ from chalklm.ops.movement import broadcast, concat, gather, pad, permute, scatte
 from chalklm.ops.positions import rope
 from chalklm.ops.rows import cross_entropy, layer_norm, logsumexp, one_hot, pick, rms_norm, softmax
 from chalklm.ops.sources import arange, constant, feed, full, random
-from chalklm.ops.state import State, make_graph
+from chalklm.ops.state import State, make_graph, read_all
 
 __all__ = [
     "ShapeError",
@@ -61,6 +61,7 @@ __all__ = [
     "permute",
     "pick",
     "random",
+    "read_all",
     "relu",
     "relu2",
     "rms_norm",

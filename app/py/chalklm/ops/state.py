@@ -1,6 +1,7 @@
 """Tensors that keep their numbers from one run of a plan to the next."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
 
 from numpy.typing import ArrayLike
 
@@ -22,6 +23,11 @@ class State(Tensor):
 
     def write(self, values: ArrayLike) -> None:
         self.node.write(values)
+
+
+async def read_all(states: Iterable[State]) -> list[Array]:
+    """Side by side, since some browsers take 100 ms to answer each read."""
+    return await asyncio.gather(*(state.read() for state in states))
 
 
 def make_graph(outputs: Mapping[str, Tensor], updates: Mapping[State, Tensor] | None = None) -> Graph:

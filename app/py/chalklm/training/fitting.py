@@ -6,8 +6,13 @@ from dataclasses import dataclass, replace
 from chalklm.backends import Backend, TooLargeError
 from chalklm.errors import ChalkError
 from chalklm.graph import Graph
+from chalklm.models import GPT
+from chalklm.training.presets import PRESETS
 from chalklm.training.settings import TrainSettings
 from chalklm.training.step import Layout, Step
+from chalklm.training.trainable import make_optimiser
+
+SHORTEST_ADVISED = 64  # tokens
 
 
 @dataclass(frozen=True)
@@ -22,9 +27,7 @@ def fits(step: Step, settings: TrainSettings, backend: Backend) -> Iterator[Fit]
     half = backend.prefers_half if settings.precision == "auto" else settings.precision == "mixed"
     if settings.accumulate and step.batch % settings.accumulate:
         raise ChalkError(f"A batch of {step.batch} cannot be cut into {settings.accumulate} equal parts.")
-    # The weights, their gradients and the optimiser's memory are needed whatever the layout.
-    held = [*step.model.parameters().values(), *step.optimiser.parameters.values(), *step.optimiser.state.values()]
-    least = 4 * sum(tensor.size for tensor in held)
+    least, room = _held(step), backend.memory_limit
     for layout in _layouts(settings, half) if least <= backend.memory_limit else ():
         graphs = step.graphs(layout)
         try:
@@ -33,11 +36,45 @@ def fits(step: Step, settings: TrainSettings, backend: Backend) -> Iterator[Fit]
             continue
         if least <= backend.memory_limit:
             yield Fit(layout, graphs, least)
-    raise TooLargeError(
-        f"Training this model needs at least {least / 2**20:,.0f} MB, which this device cannot give "
-        f"(it has about {backend.memory_limit / 2**20:,.0f} MB). Choose fewer layers, a smaller width or a "
-        "shorter context."
+            room = min(room, least // 2)  # the device refused it, so it has less than it seemed to
+    cause = (
+        f"Training this model needs at least {least >> 20:,} MB, and this device can give about {room >> 20:,} MB."
+        if least > room
+        else "One of this model's tensors is larger than this device can hold."
     )
+    raise TooLargeError(f"{cause} {_advice(step, settings, backend, half, room)}")
+
+
+def _held(step: Step) -> int:
+    """The weights, their gradients and the optimiser's memory are needed whatever the layout."""
+    held = [*step.model.parameters().values(), *step.optimiser.parameters.values(), *step.optimiser.state.values()]
+    return 4 * sum(tensor.size for tensor in held)
+
+
+def _advice(step: Step, settings: TrainSettings, backend: Backend, half: bool, room: int) -> str:
+    """Names a size that has been planned in its thriftiest layout, and found to fit."""
+
+    def will_fit(other: Step) -> bool:
+        try:
+            thrifty = Layout(half, recompute=True, parts=other.batch)
+            return _held(other) <= room and backend.memory(other.graphs(thrifty), half) <= room
+        except TooLargeError:
+            return False
+
+    if (settings.accumulate or settings.recompute is False) and will_fit(step):
+        return "It will fit if accumulation and recomputing are left automatic."
+    config = step.model.config
+    window = step.window or config.context
+    while (window := window // 2) >= SHORTEST_ADVISED:
+        if will_fit(replace(step, window=window)):
+            return f"A context (or training window) of {window} tokens will fit."
+    for name, size in reversed(PRESETS.items()):
+        model = GPT(replace(config, layers=size.layers, heads=size.heads, width=size.width, context=size.context))
+        optimiser = make_optimiser(model, replace(settings, trainable=None))
+        if will_fit(replace(step, model=model, optimiser=optimiser, batch=size.batch, window=None)):
+            shape = f"layers {size.layers}, heads {size.heads}, width {size.width}, context {size.context}"
+            return f"Choose a smaller model: the preset {name} ({shape}) will fit."
+    return "Choose fewer layers, a smaller width or a smaller vocabulary, or another back end."
 
 
 def _layouts(settings: TrainSettings, half: bool) -> Iterator[Layout]:

@@ -28,6 +28,7 @@ class Recipe:
 
 
 PRESETS = {
+    "mini": Preset(layers=1, heads=2, width=32, context=16, batch=16, steps=2000),
     "tiny": Preset(layers=2, heads=2, width=64, context=64, batch=16, steps=2000),
     "small": Preset(layers=4, heads=4, width=192, context=128, batch=16, steps=1000),
     "base": Preset(layers=6, heads=4, width=256, context=128, batch=32, steps=1000),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from chalklm.errors import ChalkError
 from chalklm.graph import Array
-from chalklm.ops import State
+from chalklm.ops import State, read_all
 from chalklm.records import from_json
 from chalklm.training.best import Best
 from chalklm.training.history import History
@@ -41,7 +41,8 @@ async def capture(trainer: Trainer) -> TrainerState:
         "best_windows": plans.best and plans.best.windows,
         "history": trainer.history.to_json(),
     }
-    return TrainerState({name: await state.read() for name, state in _states(trainer, plans.best).items()}, record)
+    states = _states(trainer, plans.best)
+    return TrainerState(dict(zip(states, await read_all(states.values()), strict=True)), record)
 
 
 def restore(trainer: Trainer, state: TrainerState) -> None:

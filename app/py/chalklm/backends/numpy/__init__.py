@@ -1,7 +1,10 @@
 """The back end that runs anywhere, and the reference for the others."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+import sys
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -40,6 +43,18 @@ def _peak(graph: Graph) -> int:
     return peak
 
 
+def _compute(node: Node, *inputs: Array) -> Any:
+    return KERNELS[node.op](node, *inputs)
+
+
+def _cost(node: Node) -> dict[str, Any]:
+    product = node.op == "matmul"
+    shapes = ("×".join(map(str, x.shape)) or "1" for x in (node.inputs if product else [node]))
+    flops = 2 * node.inputs[0].size * node.shape[-1] if product else max(x.size for x in (node, *node.inputs))
+    traffic = 4 * sum(x.size for x in (node, *node.inputs))
+    return {"name": f"{node.op} {' @ '.join(shapes)}", "flops": flops, "bytes": traffic}
+
+
 class NumpyProgram(Program):
     def __init__(self, graph: Graph, store: "WeakKeyDictionary[Variable, Array]") -> None:
         self.graph = _expand(graph)
@@ -52,7 +67,21 @@ class NumpyProgram(Program):
         results = {name: np.stack([run[name] for run in runs]) for name in self.graph.outputs}
         return asyncio.ensure_future(asyncio.sleep(0, results))
 
-    def _run(self, feeds: Arrays) -> Arrays:
+    async def profile(self, feeds: Arrays) -> list[dict[str, Any]]:
+        rows = []
+
+        def timed(node: Node, *inputs: Array) -> Any:
+            started = time.perf_counter()
+            result = _compute(node, *inputs)
+            if node.op not in _VIEWS:
+                rows.append({"seconds": time.perf_counter() - started} | _cost(node))
+            return result
+
+        with np.errstate(all="ignore"):
+            self._run({name: values[0] for name, values in feeds.items()}, timed)
+        return rows
+
+    def _run(self, feeds: Arrays, compute: Callable[..., Any] = _compute) -> Arrays:
         values: dict[Node, Array] = {}
         for node, finished in self.schedule:
             if isinstance(node, Variable):
@@ -60,7 +89,7 @@ class NumpyProgram(Program):
             elif node.op == "input":
                 values[node] = np.asarray(feeds[node.attrs["name"]], np.float32).reshape(node.shape)
             else:
-                values[node] = KERNELS[node.op](node, *[values[source] for source in node.inputs])
+                values[node] = compute(node, *[values[source] for source in node.inputs])
             for source in finished:
                 del values[source]
         for variable, node in self.graph.updates.items():
@@ -74,6 +103,7 @@ class NumpyProgram(Program):
 class NumpyBackend(Backend):
     name = "numpy"
     description = "NumPy on the CPU"
+    software = True
 
     def __init__(self) -> None:
         self.store: WeakKeyDictionary[Variable, Array] = WeakKeyDictionary()
@@ -84,6 +114,9 @@ class NumpyBackend(Backend):
     def memory(self, graphs: Sequence[Graph], half: bool = False) -> int:
         variables = {variable for graph in graphs for variable in graph.variables}
         return 4 * (max(map(_peak, graphs)) + sum(variable.size for variable in variables))
+
+    def facts(self) -> dict[str, Any]:
+        return {"numpy": np.__version__, "python": sys.version.split()[0], "platform": sys.platform}
 
     def adopt(self, variable: Variable) -> None:
         self.store[variable] = np.zeros(variable.shape, np.float32)

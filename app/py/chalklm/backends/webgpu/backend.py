@@ -25,7 +25,7 @@ class WebGPUBackend(Backend):
     def __init__(self, device: Device, chosen: Choices | None = None) -> None:
         adapter = device.adapter
         self.device, self.buffers = device, Buffers(device)
-        self.description = f"WebGPU on {adapter.name}"
+        self.description, self.software = f"WebGPU on {adapter.name}", adapter.software
         # WebGPU does not say how much memory there is. The largest buffer is a fair hint.
         self.memory_limit = min(max(adapter.buffer_bytes, 2**30), 2**32)
         self.chosen, self.tuned = chosen or Choices.untuned(adapter), chosen is not None
@@ -82,6 +82,9 @@ class WebGPUBackend(Backend):
 
         if not self.tuned:
             self.chosen, self.tuned = await choose(self.device.adapter, compile_with, self.latency), True
+
+    def facts(self) -> dict[str, Any]:
+        return asdict(self.device.adapter) | asdict(self.chosen)
 
     def choices(self) -> dict[str, Any]:
         return {"adapter": asdict(self.device.adapter), **asdict(self.chosen)} if self.tuned else {}

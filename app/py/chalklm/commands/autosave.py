@@ -1,0 +1,35 @@
+"""Gives the page a copy of the model in hand, to keep against a reload or a crash."""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from chalklm.commands import checkpoint
+from chalklm.commands.held import Held
+from chalklm.commands.registry import command
+from chalklm.commands.session import Session
+
+MOST_PARAMETERS = 40_000_000  # a larger model takes too long and too much memory to copy every few seconds
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    step: int
+    fresh: bool  # whether it is another model than that of the last snapshot
+    content: bytes | None  # a checkpoint; None if the model is too large
+
+
+class _Last:
+    def __init__(self) -> None:
+        self.held: Callable[[], Held | None] = lambda: None
+
+
+@command
+async def take(session: Session) -> Snapshot:
+    held, last = session.need_model(), session.state(_Last)
+    small = sum(parameter.size for parameter in held.model.parameters().values()) <= MOST_PARAMETERS
+    step = held.trainer.step if held.trainer else len(held.history().losses)
+    content = await checkpoint.save(session) if small else None
+    fresh, last.held = last.held() is not held, weakref.ref(held)
+    return Snapshot(held.name, step, fresh, content)

@@ -1,0 +1,77 @@
+"""Where a training step's time goes."""
+
+import statistics
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chalklm.backends import Backend
+from chalklm.data import Corpus, Split
+from chalklm.models import GPT, GPTConfig
+from chalklm.training import Trainer, TrainSettings
+
+SECONDS, MOST_ROUNDS = 1.0, 20  # browsers round their timestamps, so several steps are averaged
+
+
+@dataclass(frozen=True)
+class Row:
+    """Totals over one step."""
+
+    name: str
+    calls: int
+    seconds: float
+    flops: float
+    bytes: float  # read and written
+
+
+@dataclass(frozen=True)
+class Profile:
+    device: str
+    mixed: bool
+    step: Row  # timed by the clock, with nothing between the kernels
+    kernels: list[Row]  # slowest first
+
+
+async def profile_step(backend: Backend, config: GPTConfig, settings: TrainSettings) -> Profile:
+    """On a new model and random tokens, so that no run is disturbed."""
+    tokens = np.random.RandomState(0).randint(config.vocab_size, size=8 * config.context + 8).astype(np.uint32)
+    corpus, model = Corpus(Split(tokens), Split(tokens[:0])), GPT(config)
+    trainer = Trainer(model, corpus, replace(settings, steps=10**7, keep_best=False), backend)
+    try:
+        layout = (await trainer.prepare()).layout
+        model.initialise(settings.seed)
+        seconds = await _step_seconds(trainer)
+        kernels = await _kernels(trainer, layout.parts, int(np.clip(SECONDS / seconds, 1, MOST_ROUNDS)))
+    finally:
+        trainer.close()
+    calls, flops, traffic = (sum(getattr(row, total) for row in kernels) for total in ("calls", "flops", "bytes"))
+    return Profile(backend.description, layout.half, Row("whole step", calls, seconds, flops, traffic), kernels)
+
+
+async def _step_seconds(trainer: Trainer) -> float:
+    """The first round warms the device up, and shows how many steps fill a window."""
+    steps, times = 1, []
+    for _ in range(4):
+        started = time.perf_counter()
+        async for _ in trainer.run(trainer.step + steps):
+            pass
+        times.append(max(time.perf_counter() - started, 1e-4) / steps)
+        if times[-1] > SECONDS and len(times) > 1:
+            break
+        steps = int(np.clip(SECONDS / 3 / times[-1], 1, 1000))
+    return statistics.median(times[1:])
+
+
+async def _kernels(trainer: Trainer, parts: int, rounds: int) -> list[Row]:
+    each_part, update = trainer.feeds(1)
+    feeds = {name: values[:1] for name, values in each_part.items()} | update
+    programs = trainer.plans.programs
+    totals: dict[str, np.ndarray] = {}
+    for program, calls in zip(programs, [parts, 1] if parts > 1 else [1], strict=True):
+        for _ in range(rounds):
+            for kernel in await program.profile(feeds):
+                figures = np.array([1, kernel["seconds"], kernel["flops"], kernel["bytes"]], float) * calls / rounds
+                totals[kernel["name"]] = totals.get(kernel["name"], 0) + figures
+    rows = [Row(name, round(figures[0]), *figures[1:].tolist()) for name, figures in totals.items()]
+    return sorted(rows, key=lambda row: -row.seconds)

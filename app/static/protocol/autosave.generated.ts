@@ -1,0 +1,15 @@
+// Written by scripts/protocol.py from chalklm/commands/autosave.py. Do not edit.
+export {};
+
+export interface Snapshot {
+  name: string;
+  step: number;
+  fresh: boolean;
+  content: Uint8Array<ArrayBuffer> | null;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "autosave.take": { arguments: Record<string, never>; result: Snapshot };
+  }
+}
