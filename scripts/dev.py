@@ -1,0 +1,79 @@
+"""Sets up .venv with the locked dependencies and builds the page, then serves it, tests it or lints it."""
+
+import argparse
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+from build import program
+from cache import ROOT
+
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+EXTRAS = {"serve": "gpu", "test": "test", "lint": "test,lint", "install": "test,lint"}
+
+
+def run(*command: str | Path) -> None:
+    if code := subprocess.run(command, cwd=ROOT).returncode:
+        sys.exit(code)
+
+
+def install(extra: str) -> None:
+    """Does nothing if that was done for these very dependencies."""
+    wanted = (ROOT / "pyproject.toml").read_bytes() + (ROOT / "requirements.lock").read_bytes()
+    stamp = VENV / f"installed-{extra}"
+    if stamp.exists() and stamp.read_bytes() == wanted:
+        return
+    print(f"Installing the {extra} dependencies into .venv", flush=True)
+    if not any(BIN.glob("pip*")):
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    options = ["--quiet", "--disable-pip-version-check", "--no-compile", "--constraint", "requirements.lock"]
+    run(BIN / "python", "-m", "pip", "install", *options, "--editable", f".[{extra}]")
+    stamp.write_bytes(wanted)
+
+
+def serve(options: list[str]) -> None:
+    run(BIN / "python", "scripts/build.py")
+    run(BIN / "python", "server.py", *options)
+
+
+def test(options: list[str]) -> None:
+    run(BIN / "python", "scripts/build.py", "--harness")
+    os.environ.update(CHALKLM_BUILT="1", OMP_NUM_THREADS="1")
+    pytest = ["-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+    # Apart, because Playwright keeps an event loop running, and the engine's tests start their own.
+    for arguments in [options] if options else [["tests"], ["e2e"]]:
+        run(BIN / "python", *pytest, *arguments)
+
+
+def lint(options: list[str]) -> None:
+    run(BIN / "python", "scripts/build.py")
+    run(BIN / "ruff", "check")
+    run(BIN / "ruff", "format", "--check")
+    run(BIN / "mypy")
+    run(BIN / "lint-imports")
+    run(BIN / "python", "scripts/protocol.py", "--check")
+    for script in ("lint", "types"):
+        run(program("npm"), "run", "--silent", script)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=EXTRAS)
+    parser.add_argument("options", nargs=argparse.REMAINDER, help="passed on to `chalklm serve` or pytest")
+    arguments = parser.parse_args()
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("ChalkLM needs Python 3.11 or later.")
+    program("npm")
+    install(EXTRAS[arguments.job])
+    try:
+        if job := {"serve": serve, "test": test, "lint": lint}.get(arguments.job):
+            job(arguments.options)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+import asyncio
+import io
+import json
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from chalklm.backends import open_backend
+from chalklm.commands.held import Held
+from chalklm.errors import ChalkError
+from chalklm.files.checkpoint import read_checkpoint, write_checkpoint
+from chalklm.files.saving import replacing
+from tests.small import TOKENISER, assert_same, small_trainer, train
+
+
+@pytest.fixture(scope="module")
+def checkpoint():
+    async def make():
+        trainer = small_trainer(await open_backend("numpy"))
+        await train(trainer, 3)
+        return await Held(trainer.model, TOKENISER, "rhyme", trainer, "rhyme").to_checkpoint()
+
+    return asyncio.run(make())
+
+
+def written(checkpoint):
+    stream = io.BytesIO()
+    write_checkpoint(stream, checkpoint)
+    return stream.getvalue()
+
+
+def read(content):
+    return read_checkpoint(io.BytesIO(content), "m.zip")
+
+
+def altered(checkpoint, member, change):
+    """`change` is the member's new bytes, entries to put in its JSON, or None to leave it out."""
+    stream = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(written(checkpoint))) as old, zipfile.ZipFile(stream, "w") as new:
+        members = {name: old.read(name) for name in old.namelist()}
+        members[member] = json.dumps(json.loads(members[member]) | change) if isinstance(change, dict) else change
+        for name, content in members.items():
+            if content is not None:
+                new.writestr(name, content, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
+
+
+def test_everything_comes_back_and_is_written_the_same_again(checkpoint):
+    content = written(replace(checkpoint, extras={"notes/later.txt": b"kept"}))
+    opened = read(content)
+    assert (opened.config, opened.run.settings) == (checkpoint.config, checkpoint.run.settings)
+    assert opened.extras == {"notes/later.txt": b"kept"}
+    assert_same(opened.weights, checkpoint.weights)
+    assert_same(opened.run.state.arrays, checkpoint.run.state.arrays)
+    assert written(opened) == content
+
+
+def test_it_holds_only_json_and_safetensors_that_the_library_reads(checkpoint):
+    with zipfile.ZipFile(io.BytesIO(written(checkpoint))) as archive:
+        assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "safetensors"}
+        assert_same(safetensors.numpy.load(archive.read("model.safetensors")), checkpoint.weights)
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("chalklm.json", None, "not a ChalkLM checkpoint"),
+        ("chalklm.json", {"version": 2}, "newer ChalkLM"),
+        ("chalklm.json", {"requires": ["holograms"]}, "newer ChalkLM"),
+        ("config.json", b"{", "is damaged"),
+        ("config.json", {"width": "wide"}, "width should be a whole number"),
+        ("config.json", {"width": 16384, "layers": 128}, "config.json calls for"),
+        ("config.json", {"vocab_size": 12}, "its tokeniser has"),
+        ("tokeniser.json", b"[]", "tokeniser is damaged"),
+        ("model.safetensors", None, "has no model.safetensors"),
+        ("run.json", {"history": 3}, "history"),
+        ("padding", bytes(40 << 20), "would unpack to 40 MB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_damage_is_named(checkpoint, member, change, cause):
+    with pytest.raises(ChalkError, match=cause):
+        read(altered(checkpoint, member, change))
+
+
+def test_weights_that_are_not_numbers_are_refused(checkpoint):
+    weights = checkpoint.weights | {"embedding": checkpoint.weights["embedding"] * np.nan}
+    with pytest.raises(ChalkError, match="not numbers"):
+        read(written(replace(checkpoint, weights=weights)))
+
+
+def test_a_cut_or_a_changed_byte_never_gives_other_weights(checkpoint):
+    content, random = written(checkpoint), np.random.default_rng(0)
+    for length in random.integers(len(content), size=20):
+        with pytest.raises(ChalkError, match="cut short"):
+            read(content[:length])
+    # Most of the zip's structure is near its two ends.
+    for place in [*random.integers(-500, 1500, size=300), *random.integers(len(content), size=30)]:
+        damaged = bytearray(content)
+        damaged[place] ^= int(random.integers(1, 256))
+        try:
+            assert_same(read(damaged).weights, checkpoint.weights)
+        except ChalkError as error:
+            assert "\n" not in str(error)
+
+
+def test_a_failed_save_leaves_the_old_file_alone(tmp_path):
+    path = tmp_path / "m.zip"
+    path.write_bytes(b"old")
+    with pytest.raises(OSError, match="full"), replacing(path) as stream:
+        stream.write(b"half of the ne")
+        raise OSError("the disk is full")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
