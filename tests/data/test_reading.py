@@ -184,7 +184,7 @@ BAD = [
     ("a.json", '[\n"a",\n"b" "c"]', "line 3, column 5"),
     ("a.json", "[" * 100_000, "more than 64 levels"),
     ("a.jsonl", '"a"\n' + '{"a":' * 65 + "1" + "}" * 65, "line 2, nests"),
-    ("a.csv", "english,french\nthe cat,le chat\nthe dog,le chien\n", "not clear.*--column.*'english', 'french'"),
+    ("a.csv", "english,french\nthe cat,le chat\nthe dog,le chien\n", "not clear.*Choose one: 'english', 'french'"),
     ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2.*quotation mark"),
     ("a.csv", "id,text\n1,a\n2,b,c\n3,d\n", "line 3.*double quotes"),
     ("a.pdf", as_pdf("", ""), "scanned.*OCR"),

@@ -6,15 +6,56 @@ export interface File {
   content: Uint8Array<ArrayBuffer>;
 }
 
+export interface ReadOptions {
+  encoding: string | null;
+  column: string | null;
+  header: boolean | null;
+  lines: boolean | null;
+}
+
 export interface DataSummary {
   name: string;
   documents: number;
   characters: number;
-  excerpt: string;
+  first_documents: Array<Array<Passage>>;
+  files: number;
+  sources: Array<Source>;
+  left_out: Array<LeftOut>;
+  task: string | null;
+}
+
+export interface Passage {
+  role: string | null;
+  text: string;
+}
+
+export interface Source {
+  name: string;
+  format: string;
+  documents: number;
+  encoding: string | null;
+  column: string | null;
+  columns: Array<string>;
+  header: boolean | null;
+  lines: boolean | null;
+}
+
+export interface LeftOut {
+  file: string;
+  why: string;
+  count: number;
+}
+
+export interface ColumnWanted {
+  columns: Array<string>;
 }
 
 declare module "./index.ts" {
   interface Commands {
-    "data.load": { arguments: { files: Array<File> }; result: DataSummary };
+    "data.load": { arguments: { files: Array<File>; options?: ReadOptions | null }; result: DataSummary };
+    "data.load_task": { arguments: { name: string }; result: DataSummary };
+  }
+  interface Events {
+    "data.ColumnWanted": ColumnWanted;
   }
 }

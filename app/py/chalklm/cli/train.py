@@ -6,41 +6,53 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from chalklm.cli._reading import Column, Encoding, Header, Lines, tell_of_data
 from chalklm.cli._shared import BackendName, FollowReference, open_session
 from chalklm.cli._training import Changes, KeepBest, check_writable, parse_change, training
 from chalklm.commands import control, data, train
 from chalklm.commands.model import Choices
 from chalklm.commands.session import Session
+from chalklm.data.dataset import ReadOptions
 from chalklm.errors import ChalkError
 from chalklm.records import to_json
 
 
 def run(
-    files: Annotated[list[Path], Argument(help="The text to learn from.", metavar="FILE...")],
     out: Annotated[Path, Option(dir_okay=False, help="Where to save the checkpoint.")],
+    files: Annotated[list[Path] | None, Argument(help="The text to learn from.", metavar="FILE...")] = None,
+    task: Annotated[str | None, Option(help="In place of files: addition, reversing, sorting or brackets.")] = None,
     preset: Annotated[str | None, Option(help="tiny, small, base or baby.", show_default="small")] = None,
     recipe: Annotated[str | None, Option(help="default, v1 or v2.", show_default="default")] = None,
     steps: Annotated[int | None, Option(min=1, help="The length of the schedule.", show_default="by preset")] = None,
     seed: Annotated[int | None, Option(show_default="0")] = None,
     tokeniser: Annotated[str | None, Option(help="char or bpe.", show_default="char")] = None,
+    vocabulary: Annotated[int, Option(help="The size that BPE aims for.")] = Choices.vocabulary,
     changes: Changes = None,
     backend: BackendName = "auto",
     resume: Annotated[str | None, Option(help="Go on with this checkpoint's run, with its settings.")] = None,
     stop_at: Annotated[int | None, Option(min=1, help="End early, keeping the schedule of --steps.")] = None,
     keep_best: KeepBest = False,
     follow_reference: FollowReference = False,
+    column: Column = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    lines: Lines = None,
 ) -> None:
     """Train a model and save it. Ctrl+C stops early and still saves."""
+    if bool(files) == bool(task):
+        raise ChalkError("Name the files to learn from, or else a --task.")
     numbers = {name: value for name, value in (("steps", steps), ("seed", seed)) if value is not None}
     changed = dict(map(parse_change, changes or [])) | numbers | ({"keep_best": True} if keep_best else {})
     choices = Choices(
-        preset or Choices.preset, recipe or Choices.recipe, tokeniser or Choices.tokeniser, changes=changed
+        preset or Choices.preset, recipe or Choices.recipe, tokeniser or Choices.tokeniser, vocabulary, changed
     )
     check_writable(out)
 
     async def work() -> None:
         session = await open_session(backend, resume, follow_reference)
-        await data.load_files(session, files)
+        options = ReadOptions(encoding, column, header, lines)
+        summary = await (data.load_files(session, files, options) if files else data.load_task(session, str(task)))
+        tell_of_data(session, summary, None if resume else vocabulary)
         length, until = changed.get("steps"), stop_at
         if resume and not session.need_model().has_own_run:  # it has no schedule to keep, so count from here
             taken = len(session.need_model().history().losses)

@@ -1,15 +1,24 @@
-"""Takes in the text to learn from."""
+"""Takes in the text to learn from, and keeps its tokeniser and tokens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePath
+from typing import Any
 
-from chalklm.commands.registry import command
+from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
-from chalklm.data import read_files, texts_of
-from chalklm.data.reading import load_paths
-from chalklm.tokenisers import Tokeniser, train_tokeniser
+from chalklm.commands.work import run_job, turn
+from chalklm.data import Dataset, Document, limits, texts_of
+from chalklm.data.corpus import Encoded, encoding_documents
+from chalklm.data.dataset import ReadOptions, Source, UnclearColumn
+from chalklm.data.reading import load_paths, reading_files
+from chalklm.data.tasks import make_task
+from chalklm.errors import ChalkError
+from chalklm.tokenisers import CharTokeniser, Tokeniser
+from chalklm.tokenisers.training import training_tokeniser
 
-EXCERPT_CHARACTERS = 1200
+EXCERPT_CHARACTERS = 1500
+LISTED = 50  # documents, files or omissions in a summary
 
 
 @dataclass(frozen=True)
@@ -19,34 +28,137 @@ class File:
 
 
 @dataclass(frozen=True)
+class Passage:
+    role: str | None  # None for a plain text
+    text: str
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    file: str
+    why: str
+    count: int
+
+
+@dataclass(frozen=True)
 class DataSummary:
     name: str
     documents: int
     characters: int
-    excerpt: str
+    first_documents: list[list[Passage]]
+    files: int
+    sources: list[Source]  # the first files
+    left_out: list[LeftOut]  # the largest omissions
+    task: str | None
 
 
-class _Tokenisers(dict[tuple[str, int], Tokeniser]):
-    """Those trained on the session's text, by kind and size."""
+@event
+@dataclass(frozen=True)
+class ColumnWanted:
+    """Comes before the refusal of a file whose column the user must choose."""
+
+    columns: list[str]
+
+
+@dataclass
+class _Derived:
+    """What has been worked out from one dataset."""
+
+    dataset: Dataset | None = None
+    tokenisers: dict[tuple[str, int], Tokeniser] = field(default_factory=dict)
+    encoded: Encoded | None = None  # the latest alone, as it is large
 
 
 @command
-async def load(session: Session, files: list[File]) -> DataSummary:
-    """If the files cannot be read, the text that was there before stays."""
-    dataset = read_files([(file.name, file.content) for file in files])
-    session.dataset, session.dataset_name = dataset, PurePath(files[0].name).stem if files else ""
-    session.state(_Tokenisers).clear()
-    excerpt = "\n".join(text[:EXCERPT_CHARACTERS] for text in texts_of(dataset.documents[:100]))
-    characters = sum(map(len, texts_of(dataset.documents)))
-    return DataSummary(session.dataset_name, len(dataset.documents), characters, excerpt[:EXCERPT_CHARACTERS])
+async def load(session: Session, files: list[File], options: ReadOptions | None = None) -> DataSummary:
+    """If the files cannot be read, or the reading is cancelled, the text that was there before stays."""
+    if not files:
+        raise ChalkError("No file was given. Choose a file with some text in it.")
+    read_parquet = partial(_read_parquet, session.host) if session.host else None
+    job = reading_files([(file.name, file.content) for file in files], options or ReadOptions(), read_parquet)
+    async with turn(session):
+        try:
+            dataset = await run_job(session, job)
+        except UnclearColumn as error:
+            session.emit(ColumnWanted(error.columns))
+            raise ChalkError(error.advise("Choose one" if session.host else "Name one with --column")) from error
+        return _take(session, dataset, PurePath(files[0].name).stem)
 
 
-async def load_files(session: Session, paths: list[Path]) -> DataSummary:
-    return await load(session, [File(*file) for file in load_paths(paths)])
+async def load_files(session: Session, paths: list[Path], options: ReadOptions | None = None) -> DataSummary:
+    return await load(session, [File(*file) for file in load_paths(paths)], options)
+
+
+@command
+async def load_task(session: Session, name: str) -> DataSummary:
+    task = make_task(name)
+    async with turn(session):
+        return _take(session, Dataset(list(task.documents), characters=sum(map(len, task.documents)), task=task), name)
 
 
 async def tokeniser_for(session: Session, kind: str, size: int) -> Tokeniser:
-    trained = session.state(_Tokenisers)
-    if (kind, size) not in trained:
-        trained[kind, size] = train_tokeniser(kind, texts_of(session.need_dataset().documents), size)
-    return trained[kind, size]
+    async with turn(session):
+        return await _tokeniser(session, kind, size)
+
+
+async def encoded_for(session: Session, kind: str, size: int) -> Encoded:
+    async with turn(session):
+        tokeniser, derived = await _tokeniser(session, kind, size), _derived(session)
+        if derived.encoded is None or derived.encoded.tokeniser is not tokeniser:
+            derived.encoded = None
+            derived.encoded = await run_job(session, encoding_documents(session.need_dataset().documents, tokeniser))
+        return derived.encoded
+
+
+async def _tokeniser(session: Session, kind: str, size: int) -> Tokeniser:
+    dataset, trained = session.need_dataset(), _derived(session).tokenisers
+    kind = CharTokeniser.kind if dataset.task else kind  # a merge could span a question and its answer
+    key = kind, 0 if kind == CharTokeniser.kind else size
+    if key not in trained:
+        trained[key] = await run_job(session, training_tokeniser(kind, list(texts_of(dataset.documents)), size))
+    return trained[key]
+
+
+def _derived(session: Session) -> _Derived:
+    derived = session.state(_Derived)
+    if derived.dataset is not session.dataset:
+        derived.dataset, derived.tokenisers, derived.encoded = session.dataset, {}, None
+    return derived
+
+
+def _take(session: Session, dataset: Dataset, name: str) -> DataSummary:
+    session.dataset, session.dataset_name = dataset, name
+    _derived(session)  # lets go of the text before
+    return DataSummary(
+        name=name,
+        documents=len(dataset.documents),
+        characters=dataset.characters,
+        first_documents=_excerpt(dataset.documents),
+        files=len(dataset.sources),
+        sources=dataset.sources[:LISTED],
+        left_out=[LeftOut(*what, count) for what, count in dataset.left_out.most_common(LISTED)],
+        task=dataset.task.name if dataset.task else None,
+    )
+
+
+def _excerpt(documents: list[Document]) -> list[list[Passage]]:
+    shown: list[list[Passage]] = []
+    room = EXCERPT_CHARACTERS
+    longest = room if len(documents) == 1 else room // 4
+    for document in documents[:LISTED]:
+        turns = [(None, document)] if isinstance(document, str) else document[:6]
+        shown.append([Passage(role, text[:longest] + "…" * (len(text) > longest)) for role, text in turns])
+        if (room := room - sum(len(passage.text) for passage in shown[-1])) <= 0:
+            break
+    return shown
+
+
+async def _read_parquet(host: Any, content: bytes) -> str | None:
+    from pyodide.ffi import to_js
+
+    try:
+        library = await host.module("parquet.mjs")
+    except Exception as error:
+        raise ChalkError("The Parquet library could not be fetched. Check the connection and retry.") from error
+    lines: str | None = await library.toJsonLines(to_js(content), limits.MAX_BYTES, limits.MAX_DOCUMENTS)
+    return lines

@@ -11,11 +11,13 @@ import numpy as np
 
 from chalklm.backends import Backend
 from chalklm.commands.conversations import Message, learning_material
-from chalklm.commands.data import tokeniser_for
+from chalklm.commands.data import encoded_for
 from chalklm.commands.held import Held
 from chalklm.commands.model import Choices, hold, plan
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
+from chalklm.commands.tasks import Scorer
+from chalklm.commands.work import cancel
 from chalklm.data import Document, build_corpus
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Sample
@@ -65,10 +67,8 @@ async def start(session: Session, choices: Choices, until: int | None = None, sa
     """Trains a new model. The one in hand stays until the new one has taken a step."""
     with alone(session):
         planned = await plan(session, choices)
-        tokeniser = await tokeniser_for(session, choices.tokeniser, choices.vocabulary)
-        corpus = build_corpus(
-            session.need_dataset().documents, tokeniser, context=planned.settings.window_for(planned.config)
-        )
+        encoded = await encoded_for(session, choices.tokeniser, choices.vocabulary)
+        tokeniser, corpus = encoded.tokeniser, encoded.corpus(planned.settings.window_for(planned.config))
         model = GPT(planned.config)
         trainer = Trainer(
             model, corpus, planned.settings, await session.backend(), byte_lengths=tokeniser.byte_lengths()
@@ -118,6 +118,8 @@ async def resume(
 @command
 async def stop(session: Session) -> None:
     interrupt(session)
+    if session.state(Activity).running and session.state(Activity).trainer is None:
+        await cancel(session)  # the run is still waiting for its tokens
 
 
 def interrupt(session: Session) -> None:
@@ -186,6 +188,7 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
     if activity.stopping:
         return
     try:
+        scorer = Scorer(session, held, trainer)
         async for progress in run_guarded(trainer, end):
             if session.held is not held:
                 activity.unfinished, activity.previous = held, session.held
@@ -197,6 +200,7 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
             session.emit(Report(progress, settings.steps, losses, scores, settings.rate, activity.unfinished is held))
             told_steps, told_scores = progress.step, len(history.validation)
             await asyncio.sleep(0)
+            await scorer.score_if_due(progress.step == end)
             if samples and not activity.stopping and (time.monotonic() >= sample_due or progress.step == end):
                 seconds = await _sample(session, held, trainer)
                 sample_due = time.monotonic() + seconds / SAMPLE_SHARE

@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from chalklm.data import limits
 from chalklm.data.documents import Document, Turn
+from chalklm.data.tasks import Task
 from chalklm.errors import ChalkError
 
 
@@ -18,8 +19,6 @@ class ReadOptions:
     column: str | None = None  # a name in any case, or a number from 1
     header: bool | None = None  # whether a table's first row names its columns
     lines: bool | None = None  # whether each line of a plain text is a document
-    # The browser's Parquet reader: a file to JSON Lines, or to None if it unpacks past the limits.
-    read_parquet: Callable[[bytes], Awaitable[str | None]] | None = None
 
 
 @dataclass
@@ -42,6 +41,7 @@ class Dataset:
     sources: list[Source] = field(default_factory=list)
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)  # (file, what and why) -> how many
     characters: int = 0
+    task: Task | None = None  # if the documents were generated
 
     def add(self, source: Source, document: Document) -> None:
         if isinstance(document, str):
@@ -71,6 +71,18 @@ class NothingToRead(ChalkError):
     def __init__(self, name: str, why: str, advice: str) -> None:
         super().__init__(f"{name} {why}. {advice}")
         self.why = why
+
+
+class UnclearColumn(ChalkError):
+    """The user must pick one of `columns`."""
+
+    def __init__(self, problem: str, columns: Sequence[str]) -> None:
+        self.problem, self.columns = problem, list(columns)
+        super().__init__(self.advise("Choose one"))
+
+    def advise(self, way: str) -> str:
+        shown = ", ".join(repr(name[:40]) for name in self.columns[:12]) + ", …" * (len(self.columns) > 12)
+        return f"{self.problem}. {way}: {shown}."
 
 
 def tidy(text: str) -> str:

@@ -16,6 +16,8 @@ from chalklm.tokenisers.specials import BOS, EOS, TURN_IDS
 Tokens = NDArray[np.unsignedinteger[Any]]
 Mask = NDArray[np.bool_]
 
+RESERVED_TOKENS = 110_000_000  # at most, ahead of those already encoded
+
 
 def encode_conversation(turns: Sequence[Turn], tokeniser: Tokeniser) -> tuple[Ids, Mask]:
     """The ids, and beside them the loss mask: the assistant's words, their end, and <eos>."""
@@ -31,8 +33,8 @@ def encode_chat_prompt(turns: Sequence[Turn], tokeniser: Tokeniser) -> list[int]
 
 def encoding_texts(texts: Sequence[str], tokeniser: Tokeniser, *, framed: bool) -> Job[Tokens]:
     """The texts' ids end to end, each text between <bos> and <eos> if `framed`."""
-    dtype = np.uint16 if tokeniser.size <= 1 << 16 else np.uint32
-    packed = bytearray()  # grows in place, where joining arrays at the end would need the memory twice
+    tokens: Tokens = np.empty(0, np.uint16 if tokeniser.size <= 1 << 16 else np.uint32)
+    size = 0
     for batch in batches(texts):
         ids, lengths = tokeniser.encode_many(batch.texts)
         if framed:
@@ -40,9 +42,13 @@ def encoding_texts(texts: Sequence[str], tokeniser: Tokeniser, *, framed: bool) 
             marks = np.tile([tokeniser.specials[BOS], tokeniser.specials[EOS]], len(lengths))
             ids = np.insert(ids, np.stack([ends - lengths, ends], axis=1).ravel(), marks)
             ids = ids[0 if batch.opens else 1 : None if batch.closes else -1]
-        packed += ids.astype(dtype).tobytes()
+        end = size + len(ids)
+        if end > len(tokens):  # room for the rest at this rate: growing by steps would leave holes in Pyodide's heap
+            tokens.resize(end + min(int(end * (1.05 / batch.done - 1.05)), RESERVED_TOKENS), refcheck=False)
+        tokens[size:end], size = ids, end
         yield Step("encoding", batch.done)
-    return np.frombuffer(packed, dtype)
+    tokens.resize(size, refcheck=False)
+    return tokens
 
 
 def encoding_conversations(documents: Sequence[Document], tokeniser: Tokeniser) -> Job[tuple[Tokens, Mask]]:

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 
@@ -13,6 +13,8 @@ from chalklm.errors import ChalkError
 from chalklm.jobs import Job, finish
 
 File = tuple[str, bytes]  # its name and content
+# The browser's own: a file to JSON Lines, or to None if it unpacks past the limits.
+ParquetReader = Callable[[bytes], Awaitable[str | None]]
 
 READERS = {
     "text": "plain",
@@ -54,9 +56,9 @@ def load_paths(paths: Iterable[Path]) -> list[File]:
         raise ChalkError(f"{error.filename} cannot be read ({error.strerror}). Check the path.") from error
 
 
-def reading_files(files: list[File], options: ReadOptions) -> Job[Dataset]:
+def reading_files(files: list[File], options: ReadOptions, read_parquet: ParquetReader | None = None) -> Job[Dataset]:
     _check_sizes((name, len(content)) for name, content in files)
-    reading = _Reading(options)
+    reading = _Reading(options, read_parquet)
     for name, content in files:
         yield from reading.file(Source(name), content, depth=0)
     return reading.dataset
@@ -70,8 +72,8 @@ def _check_sizes(sizes: Iterable[tuple[str, int]]) -> None:
 
 
 class _Reading:
-    def __init__(self, options: ReadOptions) -> None:
-        self.options = options
+    def __init__(self, options: ReadOptions, read_parquet: ParquetReader | None) -> None:
+        self.options, self.read_parquet = options, read_parquet
         self.dataset = Dataset()
         self.unpacked_bytes = 0
         self.unpacked_files = 0
@@ -94,7 +96,8 @@ class _Reading:
             )
         if source.format != "zip":
             reader = import_module(f"chalklm.data.readers.{READERS[source.format]}")
-            yield from reader.read(content, source, self.options, self.dataset)
+            lent = [self.read_parquet] if source.format == "parquet" else []
+            yield from reader.read(content, source, self.options, self.dataset, *lent)
             self.dataset.sources += [source] if source.documents else []
         if not source.documents:
             reasons = [

@@ -34,7 +34,7 @@ def batches(texts: Sequence[str]) -> Iterator[Batch]:
             least = start + BATCH_CHARACTERS
             word_end = WORD_END.search(text, least, least + BATCH_CHARACTERS)
             end = word_end.start() if word_end else min(least, len(text))
-            done += end - start
+            done += end - start + (end == len(text))
             yield Batch([text[start:end]], start == 0, end == len(text), done / total)
             start = end
     if gathered:

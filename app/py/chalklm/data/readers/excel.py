@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import openpyxl
 
-from chalklm.data.dataset import Dataset, ReadOptions, Source
+from chalklm.data.dataset import Dataset, ReadOptions, Source, UnclearColumn
 from chalklm.data.limits import refuse_oversize
 from chalklm.data.readers.conversations import fold
 from chalklm.data.readers.damage import parsing
-from chalklm.data.readers.records import UnclearColumn
 from chalklm.data.readers.tables import Row, adding_table
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job

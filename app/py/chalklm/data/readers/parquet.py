@@ -9,15 +9,18 @@ from chalklm.data.dataset import Dataset, ReadOptions, Source
 from chalklm.data.readers.damage import parsing
 from chalklm.data.readers.json_files import json_lines
 from chalklm.data.readers.records import adding_records
+from chalklm.data.reading import ParquetReader
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job, wait_for
 
 
-def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
+def read(
+    content: bytes, source: Source, options: ReadOptions, dataset: Dataset, in_browser: ParquetReader | None
+) -> Job[None]:
     with parsing(source, "Parquet file"):
-        if options.read_parquet is None:
+        if in_browser is None:
             records = _arrow_rows(content, source)
-        elif (text := (yield from wait_for(options.read_parquet(content)))) is not None:
+        elif (text := (yield from wait_for(in_browser(content)))) is not None:
             records = json_lines(text, source)
         else:
             raise _too_large(source)

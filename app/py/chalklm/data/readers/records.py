@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source, tidy_document
+from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source, UnclearColumn, tidy_document
 from chalklm.data.documents import Document
 from chalklm.data.readers.conversations import (
     PAIRS,
@@ -27,15 +27,6 @@ LEAD = 4  # a column with no telling name needs this many times the letters of a
 
 Columns = tuple[str, ...]  # one folded name, or two that are a prompt and its answer
 KNOWN: tuple[Columns, ...] = (*((name,) for name in TURN_LISTS), *PAIRS, *((name,) for name in TEXT_NAMES))
-
-
-class UnclearColumn(ChalkError):
-    """The user must pick one of `columns`."""
-
-    def __init__(self, problem: str, columns: Sequence[str]) -> None:
-        shown = ", ".join(repr(name[:40]) for name in columns[:12]) + (", …" if len(columns) > 12 else "")
-        super().__init__(f"{problem}. Choose a column (--column on the command line): {shown}.")
-        self.columns = list(columns)
 
 
 def adding_records(

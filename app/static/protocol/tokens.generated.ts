@@ -1,0 +1,49 @@
+// Written by scripts/protocol.py from chalklm/commands/tokens.py. Do not edit.
+export {};
+
+export interface TokenSummary {
+  kind: string;
+  size: number;
+  merges: number;
+  train_tokens: number;
+  validation_tokens: number;
+  by_document: boolean;
+  most_parameters: number;
+  shortfall: string | null;
+}
+
+export interface Cut {
+  tokens: Array<Token>;
+  characters: number;
+  last_merge: MergeStep | null;
+}
+
+export interface Token {
+  id: number | null;
+  label: string;
+}
+
+export interface MergeStep {
+  left: Token;
+  right: Token;
+  merged: Token;
+  seen: number;
+}
+
+export interface Vocabulary {
+  matches: number;
+  entries: Array<Entry>;
+}
+
+export interface Entry {
+  token: Token;
+  count: number;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "tokens.summary": { arguments: { kind: string; size: number }; result: TokenSummary };
+    "tokens.cut": { arguments: { kind: string; size: number; text: string; merges?: number | null }; result: Cut };
+    "tokens.vocabulary": { arguments: { kind: string; size: number; search?: string; pages?: number }; result: Vocabulary };
+  }
+}

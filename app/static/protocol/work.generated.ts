@@ -1,0 +1,16 @@
+// Written by scripts/protocol.py from chalklm/commands/work.py. Do not edit.
+export {};
+
+export interface Working {
+  stage: string | null;
+  done: number;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "work.cancel": { arguments: Record<string, never>; result: null };
+  }
+  interface Events {
+    "work.Working": Working;
+  }
+}
