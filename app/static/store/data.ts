@@ -1,14 +1,23 @@
 /** The text to learn from. */
-import { signal } from "@preact/signals";
-import type { DataSummary } from "../protocol/data.generated.ts";
+import { batch, computed, signal } from "@preact/signals";
+import type { DataSummary, ReadOptions } from "../protocol/data.generated.ts";
+import { formatBytes } from "../strings/catalogue.ts";
 import { t } from "../strings/data.ts";
 import { readFile } from "./files.ts";
 import { link } from "./link.ts";
 import { Problem } from "./notices.ts";
-import { call, onStart } from "./python.ts";
+import { call, on, onStart } from "./python.ts";
 import { request, serverFound } from "./server.ts";
 
-const MAX_FILE_BYTES = 200e6;
+/** Python's own limit, repeated here so that a file past it is never opened. */
+export const MAX_BYTES = 100e6;
+const DETECTED: ReadOptions = { encoding: null, column: null, header: null, lines: null };
+const TASKS = [
+  ["addition", "47+38=85"],
+  ["reversing", "chalk=klahc"],
+  ["sorting", "90210=00129"],
+  ["brackets", "([]{<=>})"],
+] as const;
 
 export interface Dataset {
   name: string;
@@ -17,44 +26,76 @@ export interface Dataset {
   file: string;
   bytes: number;
   url: string;
+  /** Only a generated task has one, and it has no file. */
+  example?: string;
 }
 
 /** A listed dataset, by name, or the user's own files. */
 export type Source = string | File[];
 
-export const datasets = signal<Dataset[]>([]);
+const stored = signal<Dataset[]>([]);
+export const datasets = computed<Dataset[]>(() => [
+  ...stored.value,
+  ...TASKS.filter(([task]) => !stored.value.some(({ name }) => name === task)).map(([name, example]) => ({
+    name,
+    example,
+    title: t(name),
+    credit: "",
+    file: "",
+    bytes: 0,
+    url: "",
+  })),
+]);
 export const source = signal<Source>(link.get("dataset") ?? "moby-dick");
+/** How `source` is read. */
+export const readOptions = signal(DETECTED);
 /** What Python has read. It is null until a text has been read. */
 export const summary = signal<DataSummary | null>(null);
 export const reading = signal(false);
+/** Files that were refused until the user says which column holds their text. */
+export const columnWanted = signal<{ source: Source; options: ReadOptions; columns: string[] } | null>(null);
 
 const listed = serverFound.then(async (found) => {
   const starters = () => request("datasets.json");
-  datasets.value = await (await (found ? request("api/datasets").catch(starters) : starters())).json();
+  stored.value = await (await (found ? request("api/datasets").catch(starters) : starters())).json();
 });
 
-async function filesOf(wanted: Source): Promise<File[]> {
-  if (typeof wanted !== "string") return wanted;
-  await listed;
-  const dataset = datasets.value.find(({ name }) => name === wanted);
-  if (!dataset) throw new Problem(t("unknown", { name: wanted }));
-  return [new File([await (await request(dataset.url)).blob()], dataset.file)];
+async function read(wanted: Source, options: ReadOptions): Promise<DataSummary> {
+  if (typeof wanted === "string") {
+    await listed;
+    const dataset = datasets.value.find(({ name }) => name === wanted);
+    if (!dataset) throw new Problem(t("unknown", { name: wanted }));
+    if (dataset.example) return call("data.load_task", { name: wanted });
+    refuseOversize(dataset.title, dataset.bytes);
+    return read([new File([await (await request(dataset.url)).blob()], dataset.file)], options);
+  }
+  let size = 0;
+  for (const file of wanted) refuseOversize(file.name, (size += file.size));
+  return call("data.load", { files: await Promise.all(wanted.map((file) => readFile(file, MAX_BYTES))), options });
+}
+
+function refuseOversize(name: string, size: number): void {
+  if (size <= MAX_BYTES) return;
+  throw new Problem(t("tooMuch", { name, size: formatBytes(size), limit: formatBytes(MAX_BYTES) }));
 }
 
 let latest: Promise<unknown> = Promise.resolve();
-let loaded = source.value;
+let loaded = { source: source.value, options: DETECTED };
 
 /** If the text is refused, the one before it stays. Choices take effect in the order that they were made. */
-export function chooseData(wanted: Source): Promise<void> {
-  source.value = wanted;
-  reading.value = true;
+export function chooseData(wanted: Source, options = DETECTED): Promise<void> {
+  batch(() => ([source.value, readOptions.value, reading.value, columnWanted.value] = [wanted, options, true, null]));
   const load = async () => {
+    const asked = { source: wanted, options };
+    const stopListening = on("data.ColumnWanted", ({ columns }) => (columnWanted.value = { ...asked, columns }));
     try {
-      const files = await Promise.all((await filesOf(wanted)).map((file) => readFile(file, MAX_FILE_BYTES)));
-      summary.value = await call("data.load", { files });
-      loaded = wanted;
+      summary.value = await read(wanted, options);
+      loaded = asked;
     } finally {
-      if (latest === mine) [source.value, reading.value] = [loaded, false];
+      stopListening();
+      if (latest === mine) {
+        batch(() => ([source.value, readOptions.value, reading.value] = [loaded.source, loaded.options, false]));
+      }
     }
   };
   const mine: Promise<void> = latest.then(load, load);
@@ -66,4 +107,4 @@ export async function dataReady(): Promise<void> {
   if (reading.value) await latest;
 }
 
-onStart(() => chooseData(source.value));
+onStart(() => chooseData(source.value, readOptions.value));

@@ -1,0 +1,84 @@
+import { Card, Stat } from "../../components/Page.tsx";
+import { Term } from "../../components/Term.tsx";
+import type { DataSummary, Passage } from "../../protocol/data.generated.ts";
+import { reading, summary } from "../../store/data.ts";
+import { formatNumber } from "../../strings/catalogue.ts";
+import { t } from "../../strings/data.ts";
+import { ReadChoices } from "./ReadChoices.tsx";
+
+function Said({ role, text }: Passage) {
+  const speaker = role === "user" || role === "assistant" || role === "system" ? t(role) : null;
+  return (
+    <p dir="auto">
+      {speaker && <b>{speaker}: </b>}
+      {text}
+    </p>
+  );
+}
+
+function Account({ left_out, sources, files }: DataSummary) {
+  return (
+    <>
+      {left_out.length > 0 && (
+        <div class="account" data-testid="left-out">
+          <h3>{t("leftOut")}</h3>
+          <ul tabIndex={0} aria-label={t("leftOut")}>
+            {left_out.map(({ file, why, count }) => (
+              <li key={file + why}>
+                <b>{file}</b>: {why} {count > 1 && `(${formatNumber(count)})`}
+              </li>
+            ))}
+          </ul>
+        </div>
+      )}
+      {files > 1 && (
+        <details class="account">
+          <summary>{t("eachFile")}</summary>
+          <ul tabIndex={0} aria-label={t("eachFile")}>
+            {sources.map(({ name, format, encoding, column, documents }, i) => (
+              <li key={i}>
+                <b>{name}</b>: {[format, encoding, column].filter(Boolean).join(", ")} ({formatNumber(documents)})
+              </li>
+            ))}
+            {files > sources.length && <li>{t("moreFiles", { count: files - sources.length })}</li>}
+          </ul>
+        </details>
+      )}
+    </>
+  );
+}
+
+export function Preview() {
+  const read = summary.value;
+  const status = (
+    <span class="chip data-name" role="status" data-testid="data-name">
+      {reading.value ? t("reading") : (read?.name ?? "–")}
+    </span>
+  );
+  return (
+    <Card title={t("preview")} aside={status}>
+      {read && (
+        <>
+          <dl class="stats">
+            <Stat label={<Term help={t("documentsHelp")}>{t("documents")}</Term>}>
+              <span data-testid="documents">{formatNumber(read.documents)}</span>
+            </Stat>
+            <Stat label={t("characters")}>{formatNumber(read.characters)}</Stat>
+            <Stat label={t("files")}>{read.files ? formatNumber(read.files) : "–"}</Stat>
+          </dl>
+          <ol class="writing documents" tabIndex={0} aria-label={t("excerpt")}>
+            {read.first_documents.map((passages, i) => (
+              <li key={i}>
+                {passages.map((passage, j) => (
+                  <Said key={j} {...passage} />
+                ))}
+              </li>
+            ))}
+          </ol>
+          <ReadChoices sources={read.sources} />
+          <Account {...read} />
+        </>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,88 @@
+import { signal } from "@preact/signals";
+import { Fragment } from "preact";
+import { useState } from "preact/hooks";
+import { Field, SliderField } from "../../components/Field.tsx";
+import type { MergeStep } from "../../protocol/tokens.generated.ts";
+import { summary } from "../../store/data.ts";
+import { call } from "../../store/python.ts";
+import { t } from "../../strings/data.ts";
+import { TokenChip } from "./TokenChip.tsx";
+import { useAnswer } from "./tokenised.ts";
+
+const LONGEST_TEXT = 5000;
+const typed = signal<string | null>(null); // null shows the start of the data
+
+function MergeStepper(props: { at: number; most: number; step?: MergeStep | null; onChange: (at: number) => void }) {
+  const { at, most, step, onChange } = props;
+  return (
+    <div class="stepper">
+      <SliderField label={t("merges")} hint={t("mergesHint")} min={0} max={most} value={at} onChange={onChange} />
+      <div class="row">
+        <button class="icon-only" aria-label={t("mergeBack")} onClick={() => onChange(Math.max(at - 1, 0))}>
+          −
+        </button>
+        <button class="icon-only" aria-label={t("mergeOn")} onClick={() => onChange(Math.min(at + 1, most))}>
+          +
+        </button>
+        <p role="status" data-testid="merge">
+          {step ? (
+            <>
+              <TokenChip token={step.left} /> + <TokenChip token={step.right} place={1} /> ={" "}
+              <TokenChip token={step.merged} place={2} marked /> <small>{t("seen", { count: step.seen })}</small>
+            </>
+          ) : (
+            step === null && t("noMerge")
+          )}
+        </p>
+      </div>
+    </div>
+  );
+}
+
+/** Any text as coloured tokens. With `merges` above 0, at any stage of BPE's learning. */
+export function TextCutter({ merges: most }: { merges: number }) {
+  const [merges, setMerges] = useState(most);
+  const [numbered, setNumbered] = useState(false);
+  const opening = summary.value?.first_documents.flat().slice(0, 3) ?? [];
+  const start = [...opening.map((passage) => passage.text.replace(/…$/, "")).join("\n")].slice(0, 160).join("");
+  const text = typed.value ?? start;
+  const cut = useAnswer(
+    (tokeniser, abort) => call("tokens.cut", { ...tokeniser, text, merges }, abort),
+    [text, merges],
+  );
+  return (
+    <>
+      <Field label={t("tryText")}>
+        {(control) => (
+          <textarea
+            {...control}
+            rows={3}
+            dir="auto"
+            maxLength={LONGEST_TEXT}
+            value={text}
+            onInput={({ currentTarget }) => (typed.value = currentTarget.value)}
+          />
+        )}
+      </Field>
+      {most > 0 && <MergeStepper at={merges} most={most} step={cut?.last_merge} onChange={setMerges} />}
+      <div class="tokens" data-testid="tokens" dir="auto" tabIndex={0} role="group" aria-label={t("tokens")}>
+        {cut?.tokens.map((token, place) => (
+          <Fragment key={place}>
+            <TokenChip
+              {...{ token, place, numbered }}
+              marked={!!cut.last_merge && token.id === cut.last_merge.merged.id}
+            />
+            {token.label.endsWith("\n") && <br />}
+          </Fragment>
+        ))}
+      </div>
+      <div class="card-head">
+        <small role="status">{cut && t("cutCount", { characters: cut.characters, tokens: cut.tokens.length })}</small>
+        <label class="row">
+          <input type="checkbox" checked={numbered} onChange={() => setNumbered(!numbered)} />
+          {t("showIds")}
+        </label>
+      </div>
+    </>
+  );
+}

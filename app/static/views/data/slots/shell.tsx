@@ -1,0 +1,35 @@
+/** Above every view, since a file can be dropped on several: the progress of long work, and a question about a file. */
+import { SelectField } from "../../../components/Field.tsx";
+import { chooseData, columnWanted } from "../../../store/data.ts";
+import { attempt } from "../../../store/notices.ts";
+import { cancelWork, working } from "../../../store/work.ts";
+import { t } from "../../../strings/data.ts";
+import "../data.css";
+
+const STAGES = ["reading", "counting", "merging", "encoding"] as const;
+
+export default function DataStatus() {
+  const [job, question] = [working.value, columnWanted.value];
+  const stage = t(STAGES.find((name) => name === job?.stage) ?? "reading");
+  return (
+    <>
+      {question && (
+        <section class="card">
+          <SelectField
+            label={t("whichColumn")}
+            value=""
+            options={["", ...question.columns].map((name) => ({ value: name, label: name }))}
+            onChange={(column) => attempt(() => chooseData(question.source, { ...question.options, column }))}
+          />
+        </section>
+      )}
+      {job && (
+        <section class="card working">
+          <span role="status">{stage}</span>
+          <progress aria-label={stage} value={job.done} />
+          <button onClick={() => attempt(cancelWork)}>{t("cancel")}</button>
+        </section>
+      )}
+    </>
+  );
+}
