@@ -1,5 +1,6 @@
 // Carries Python's calls to a WebGPU device, and replays recorded lists of dispatches. It knows no op and no model.
 // The other side is chalklm/backends/webgpu/device.py, which describes the calls.
+import { failure } from "../worker/failure.ts";
 
 interface Shader {
   code: string;
@@ -32,11 +33,6 @@ const LIMITS = {
   threads: "maxComputeInvocationsPerWorkgroup",
 } as const;
 const MOST_QUERIES = 4096;
-
-/** Python reads the name: "memory", "lost" or "refused". */
-function failure(name: string, message: string): Error {
-  return Object.assign(new Error(message), { name });
-}
 
 function dispatch(pass: GPUComputePassEncoder, step: Step): void {
   pass.setPipeline(step.pipeline);

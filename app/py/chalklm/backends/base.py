@@ -26,6 +26,18 @@ class DeviceLostError(BackendError):
     """The device is gone, and what it held with it."""
 
 
+def explain(kind: str, detail: str) -> BackendError:
+    """The error to show for a failure of this kind: "memory", "lost" or any other."""
+    if kind == "memory":
+        return TooLargeError("The GPU ran out of memory. Choose a smaller model or batch, or close other tabs.")
+    detail = " ".join(detail.split())[:300]
+    if kind == "lost":
+        return DeviceLostError(f"The GPU was lost ({detail}). Reload the page to go on from the last save.")
+    return BackendError(
+        f"The GPU refused a shader or a command ({detail}). The model is unharmed; try another back end."
+    )
+
+
 def in_background(work: Coroutine[Any, Any, _T]) -> Awaitable[_T]:
     """Start it now. Nobody need wait for it, and if nobody does, its failure passes in silence."""
     task = asyncio.ensure_future(work)

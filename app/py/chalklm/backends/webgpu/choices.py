@@ -3,16 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from chalklm.backends.sizes import ceil_div, power_of_two
 from chalklm.backends.webgpu.device import Adapter
 from chalklm.checks import check_fields
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
-
-
-def power_of_two(at_least: int) -> int:
-    return 1 << max(at_least - 1, 0).bit_length()
 
 
 @dataclass(frozen=True)

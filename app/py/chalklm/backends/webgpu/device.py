@@ -4,8 +4,6 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Protocol, TypedDict
 
-from chalklm.backends.base import BackendError, DeviceLostError, TooLargeError
-
 
 @dataclass(frozen=True)
 class Adapter:
@@ -59,15 +57,3 @@ class Device(Protocol):
 
     async def profile(self, replay: int) -> list[float]:
         """Run once more with the last feeds, and give each dispatch's seconds."""
-
-
-def explain(kind: str, detail: str) -> BackendError:
-    """The error to show for a failure of this kind: "memory", "lost" or any other."""
-    if kind == "memory":
-        return TooLargeError("The GPU ran out of memory. Choose a smaller model or batch, or close other tabs.")
-    detail = " ".join(detail.split())[:300]
-    if kind == "lost":
-        return DeviceLostError(f"The GPU was lost ({detail}). Reload the page to go on from the last save.")
-    return BackendError(
-        f"The GPU refused a shader or a command ({detail}). The model is unharmed; try another back end."
-    )

@@ -2,26 +2,17 @@
 
 import math
 
+from chalklm.backends.formulas import FORMULAS
 from chalklm.backends.strides import view_strides
 from chalklm.backends.webgpu.bindings import Bindings
 from chalklm.graph import Node
 
-# T is f32 or vec4f, and U is u32 or vec4u. Some GPUs give NaN for the tanh of a large number.
-_FORMULAS = {
-    "add": "{0} + {1}",
-    "sub": "{0} - {1}",
-    "mul": "{0} * {1}",
-    "div": "{0} / {1}",
-    "maximum": "max({0}, {1})",
+# T is f32 or vec4f, and U is u32 or vec4u.
+_FORMULAS = FORMULAS | {
     "less": "{T}({0} < {1})",
     "equal": "{T}({0} == {1})",
     "where": "select({2}, {1}, {0} != {T}())",
     "finite": "{T}((bitcast<{U}>({0}) & {U}(0x7f800000u)) != {U}(0x7f800000u))",
-    "copy": "{0}",
-    "tanh": "tanh(clamp({0}, {T}(-15.0), {T}(15.0)))",
-    "relu2": "max({0}, {T}()) * max({0}, {T}())",
-    "gelu": "{0} / (1.0 + exp(min(-1.5957691216 * ({0} + 0.044715 * {0} * {0} * {0}), {T}(80.0))))",
-    **{name: name + "({0})" for name in ("exp", "log", "sqrt", "sin", "cos", "floor")},
 }
 
 
@@ -57,7 +48,8 @@ class Body:
         if node in self.stored:
             return self.bindings.read(node, index, wide)
         if op in _FORMULAS:
-            return _FORMULAS[op].format(*(self.value(x, index, wide) for x in node.inputs), T=floats, U=whole)
+            operands = [self.value(x, index, wide) for x in node.inputs]
+            return _FORMULAS[op].format(*operands, T=floats, U=whole, zero=f"{floats}()")
         if op == "fill":
             number = node.attrs["value"]
             return f"{floats}({number!r}f)"

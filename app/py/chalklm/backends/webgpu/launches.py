@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from chalklm.backends.fusion import Kernel
-from chalklm.backends.webgpu.choices import Target, ceil_div, power_of_two
-from chalklm.backends.webgpu.prepare import reduction_shape
+from chalklm.backends.rewriting import reduction_shape
+from chalklm.backends.sizes import ceil_div, power_of_two
+from chalklm.backends.webgpu.choices import Target
 from chalklm.graph import Node
 
 THREADS = 128

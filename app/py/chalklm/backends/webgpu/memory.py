@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from chalklm.backends.fusion import Kernel
-from chalklm.backends.webgpu.choices import Target, ceil_div
+from chalklm.backends.sizes import ceil_div
+from chalklm.backends.webgpu.choices import Target
 from chalklm.backends.webgpu.device import Adapter
 from chalklm.backends.webgpu.launches import Launch
 from chalklm.graph import Graph, Node

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import wgpu
 
-from chalklm.backends.base import BackendError, in_background
-from chalklm.backends.webgpu.device import Adapter, Replay, Shader, explain
+from chalklm.backends.base import BackendError, explain, in_background
+from chalklm.backends.webgpu.device import Adapter, Replay, Shader
 
 _USAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
 _LIMITS = {

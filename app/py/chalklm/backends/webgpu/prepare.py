@@ -1,10 +1,9 @@
 """Rewrites a graph into the ops that the shaders have, and cuts long sums into parts that run side by side."""
 
-import math
-
-from chalklm.backends.webgpu.choices import Target, ceil_div
+from chalklm.backends.rewriting import copy, reduction, reduction_shape, reshape, separate_results
+from chalklm.backends.sizes import ceil_div
+from chalklm.backends.webgpu.choices import Target
 from chalklm.graph import Graph, Node
-from chalklm.graph.kinds import POINTWISE
 
 _FUSED = {"relu2", "gelu", "pick", "pack", "sample", "softmax", "logsumexp", "rms_norm", "rms_norm_gradient"}
 LARGEST_HEAD = 512
@@ -17,16 +16,7 @@ def prepare(graph: Graph, target: Target) -> Graph:
             return node.shape[-1] % 4 == 0
         return node.shape[-1] <= LARGEST_HEAD if node.op.startswith("attention") else node.op in _FUSED
 
-    graph = graph.expand(has_kernel).rewrite(lambda node: _lower(node, target)).expand(has_kernel)
-    taken: set[Node] = set()
-
-    def own(node: Node) -> Node:
-        """A result is stored in a buffer of its own, by a pointwise node."""
-        taken.add(node := _copy(node) if node.op not in POINTWISE or node in taken else node)
-        return node
-
-    updates = {variable: own(node) for variable, node in graph.updates.items()}
-    return Graph({name: own(node) for name, node in graph.outputs.items()}, updates)
+    return separate_results(graph.expand(has_kernel).rewrite(lambda node: _lower(node, target)).expand(has_kernel))
 
 
 def _lower(node: Node, target: Target) -> Node:
@@ -45,16 +35,8 @@ def _lower(node: Node, target: Target) -> Node:
     if node.op == "attention_gradient":
         return _attention_gradient(node)
     if node.op == "pack":
-        return node.with_inputs([_copy(part) for part in node.inputs])
+        return node.with_inputs([copy(part) for part in node.inputs])
     return node
-
-
-def _copy(node: Node) -> Node:
-    return Node("copy", [node], node.shape)
-
-
-def _reshape(node: Node, *shape: int) -> Node:
-    return Node("reshape", [node], shape)
 
 
 def _matmul(node: Node, target: Target) -> Node:
@@ -63,9 +45,9 @@ def _matmul(node: Node, target: Target) -> Node:
     k = a.size // (batch * m)
     if m == 1:  # a row times a matrix, as in generation, is a plain reduction
         axis, spread = (2, (batch, 1, k)) if node.attrs["flip_b"] else (1, (batch, k, 1))
-        matrix = _reshape(b, batch, *b.shape[-2:])
-        terms = Node("mul", [Node("broadcast", [_reshape(a, *spread)], matrix.shape), matrix], matrix.shape)
-        return _reshape(_reduce(_reduction("sum", terms, axis), target), *node.shape)
+        matrix = reshape(b, batch, *b.shape[-2:])
+        terms = Node("mul", [Node("broadcast", [reshape(a, *spread)], matrix.shape), matrix], matrix.shape)
+        return reshape(_reduce(reduction("sum", terms, axis), target), *node.shape)
     tile, parts = target.matmul(batch, m, n, k, node.relaxed)
     node.attrs["tile"] = tile
     return _in_parts(node, k, parts, tile.depth, target)
@@ -79,17 +61,7 @@ def _in_parts(node: Node, length: int, parts: int, multiple: int, target: Target
     partial = Node(node.op, node.inputs, shape, parts=parts, stretch=stretch, **node.attrs)
     if parts == 1:
         return partial
-    return _reshape(_reduction("sum", _reshape(partial, parts, node.size), 0), *node.shape)
-
-
-def _reduction(op: str, x: Node, axis: int) -> Node:
-    return Node(op, [x], (*x.shape[:axis], 1, *x.shape[axis + 1 :]), first=axis, last=axis)
-
-
-def reduction_shape(node: Node) -> tuple[int, int, int]:
-    """(outer, length, inner): the sizes before, along and after the axes that are reduced."""
-    shape, first, last = node.inputs[0].shape, node.attrs["first"], node.attrs["last"] + 1
-    return math.prod(shape[:first]), math.prod(shape[first:last]), math.prod(shape[last:])
+    return reshape(reduction("sum", reshape(partial, parts, node.size), 0), *node.shape)
 
 
 def _reduce(node: Node, target: Target) -> Node:
@@ -100,12 +72,12 @@ def _reduce(node: Node, target: Target) -> Node:
         return node
     stretch = at_once * max(16, ceil_div(turns, 1024))
     parts = ceil_div(length, stretch)
-    x = _reshape(node.inputs[0], outer, length, inner)
+    x = reshape(node.inputs[0], outer, length, inner)
     if padding := parts * stretch - length:
         nothing = Node("fill", (), (outer, padding, inner), value=0.0 if node.op == "sum" else -3e38)
         x = Node("concat", [x, nothing], (outer, parts * stretch, inner), axis=1)
-    partial = _reduction(node.op, _reshape(x, outer, parts, stretch, inner), 2)
-    return _reshape(_reduce(_reduction(node.op, partial, 1), target), *node.shape)
+    partial = reduction(node.op, reshape(x, outer, parts, stretch, inner), 2)
+    return reshape(_reduce(reduction(node.op, partial, 1), target), *node.shape)
 
 
 def _attention_gradient(node: Node) -> Node:
@@ -116,4 +88,4 @@ def _attention_gradient(node: Node) -> Node:
     notes = Node("side", [for_q], (*rows, 2))
     for_k = Node("attention_keys", [q, k, v, g, notes, *key], y.shape, **attrs)
     for_v = Node("side", [for_k], y.shape)
-    return Node("concat", [_reshape(part, 1, *y.shape) for part in (for_q, for_k, for_v)], node.shape, axis=0)
+    return Node("concat", [reshape(part, 1, *y.shape) for part in (for_q, for_k, for_v)], node.shape, axis=0)

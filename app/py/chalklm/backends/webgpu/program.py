@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalklm.backends.base import Arrays, BackendError, Program, in_background
+from chalklm.backends.tables import join_feeds, split_results
 from chalklm.backends.webgpu.bindings import MOST_ARGUMENTS
 from chalklm.backends.webgpu.buffers import Buffers
 from chalklm.backends.webgpu.device import Dispatch, Replay, Shader
@@ -68,18 +69,13 @@ class WebGPUProgram(Program):
 
     def run(self, feeds: Arrays | None = None, times: int = 1) -> Awaitable[Arrays]:
         inputs = self.lowered.graph.inputs
-        rows = [np.reshape((feeds or {})[name], (times, node.size)) for name, node in inputs.items()]
-        table = np.concatenate([np.empty((times, 0)), *rows], 1, dtype=np.float32, casting="unsafe")
-        return in_background(
-            self._split(self.device.run(self._replay, times, table.ravel().view(np.uint8).data), times)
-        )
+        table = join_feeds((np.reshape((feeds or {})[name], (times, inputs[name].size)) for name in inputs), times)
+        return in_background(self._split(self.device.run(self._replay, times, table.view(np.uint8).data), times))
 
     async def _split(self, results: Awaitable[bytes], times: int) -> Arrays:
-        table, start, found = np.frombuffer(await results, np.float32).reshape(times, -1), 0, {}
-        for name, node in self.lowered.graph.outputs.items():
-            found[name] = table[:, start : start + node.size].reshape(times, *node.shape).copy()
-            start += node.size
-        return found
+        outputs = self.lowered.graph.outputs
+        found = split_results(await results, {name: node.size for name, node in outputs.items()}, times)
+        return {name: found[name].reshape(times, *node.shape) for name, node in outputs.items()}
 
     async def profile(self, feeds: Arrays) -> list[dict[str, Any]]:
         if not self.device.adapter.timestamps:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from chalklm.backends.fusion import Kernel
+from chalklm.backends.sizes import ceil_div
 from chalklm.backends.templates import specialise
 from chalklm.backends.webgpu.bindings import Bindings
-from chalklm.backends.webgpu.choices import Target, ceil_div
+from chalklm.backends.webgpu.choices import Target
 from chalklm.backends.webgpu.expressions import Body
 from chalklm.backends.webgpu.launches import Launch
 from chalklm.backends.webgpu.memory import Memory, Storage
