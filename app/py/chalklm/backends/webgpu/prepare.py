@@ -28,7 +28,7 @@ def _lower(node: Node, target: Target) -> Node:
         values, count = node.inputs[0].size, node.inputs[1].size
         # A common id makes one thread's work long, so parts are as short as memory for their tables allows.
         parts = max(min(count // 64, 4 * values // node.size, target.choices.width // 256), 1)
-        ids = _copy(node.inputs[1])  # every thread reads them all, so they are laid side by side first
+        ids = copy(node.inputs[1])  # every thread reads them all, so they are laid side by side first
         return _in_parts(node.with_inputs([node.inputs[0], ids]), count, parts, 16, target)
     if node.op == "attention":
         return Node("attention", node.inputs, node.shape, sides=1, **node.attrs)
