@@ -53,13 +53,14 @@ class Job:
 
     async def trainer(self, size: str, recipe: str = "default", text: str = "shakespeare", **changes: Any) -> Trainer:
         """A new run as the page would set it up, but for `changes` to fields of the configuration or the settings."""
-        documents = read_files([(f"{text}.txt", Path(f"{text}.txt").read_bytes())]).documents
+        dataset = read_files([(f"{text}.txt", Path(f"{text}.txt").read_bytes())])
+        documents = dataset.documents
         tokeniser = CharTokeniser.train(texts_of(documents))
-        config, settings = plan_run(size if size in PRESETS else "tiny", recipe, tokeniser.size)
         shape = {name: value for name, value in asdict(SIZES[size]).items() if name != "vocab_size"}
         wanted = {**shape, "precision": PRECISIONS[self.contender.mixed], **changes, **self.changes}
-        config = replace(config, **{name: wanted.pop(name) for name in asdict(config).keys() & wanted.keys()})
-        settings = replace(settings, **{name: wanted[name] for name in wanted.keys() - KERNEL_CHOICES})
+        vocabulary = wanted.pop("vocab_size", tokeniser.size)
+        wanted = {name: wanted[name] for name in wanted.keys() - KERNEL_CHOICES}
+        config, settings = plan_run(size if size in PRESETS else "tiny", recipe, vocabulary, wanted, dataset.characters)
         corpus = build_corpus(documents, tokeniser, context=config.context)
         return Trainer(GPT(config).initialise(settings.seed), corpus, settings, await self.backend())
 

@@ -9,10 +9,9 @@ from chalklm.commands.data import tokeniser_for
 from chalklm.commands.held import Held
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
-from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Sample
 from chalklm.models import GPT, GPTConfig, Module
-from chalklm.records import Floats, fields_of
+from chalklm.records import Floats
 from chalklm.training import TrainSettings, plan_run
 
 _Settings = TypeVar("_Settings", GPTConfig, TrainSettings)
@@ -65,13 +64,9 @@ class ModelInfo:
 async def plan(session: Session, choices: Choices) -> Plan:
     """What these choices would train on the session's text. Nothing is allocated."""
     tokeniser = await tokeniser_for(session, choices.tokeniser, choices.vocabulary)
-    config, settings = plan_run(choices.preset, choices.recipe, tokeniser.size)
-    for name in choices.changes.keys() - (
-        fields_of(GPTConfig).keys() - {"vocab_size"} | fields_of(TrainSettings).keys()
-    ):
-        raise ChalkError(f"There is no setting called {name!r:.40}.")
-    config = changed(config, choices.changes)
-    return Plan(config, changed(settings, choices.changes), _count(GPT(config)))
+    characters = session.need_dataset().characters
+    config, settings = plan_run(choices.preset, choices.recipe, tokeniser.size, choices.changes, characters)
+    return Plan(config, settings, _count(GPT(config)))
 
 
 @command

@@ -1,6 +1,7 @@
 """Sizes and recipes that need no tuning."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from chalklm.errors import ChalkError
@@ -19,14 +20,6 @@ class Preset:
     dropout: float = 0.0
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Changes to the defaults of GPTConfig and TrainSettings."""
-
-    model: dict[str, Any] = field(default_factory=dict)
-    training: dict[str, Any] = field(default_factory=dict)
-
-
 PRESETS = {
     "mini": Preset(layers=1, heads=2, width=32, context=16, batch=16, steps=2000),
     "tiny": Preset(layers=2, heads=2, width=64, context=64, batch=16, steps=2000),
@@ -35,34 +28,54 @@ PRESETS = {
     "baby": Preset(layers=6, heads=6, width=384, context=256, batch=64, steps=1000, dropout=0.2),
 }
 
-RECIPES = {
-    "default": Recipe(
-        {"embedding_norm": True, "tied": False, "start": "quiet", "norm_epsilon": 1e-6},
-        {
-            "optimiser": "muon",
-            "rate": 0.025,
-            "embedding_factor": 0.25,
-            "head_factor": 0.1,
-            "other_factor": 0.2,
-            "momentum": 0.9,
-            "beta1": 0.8,
-            "beta2": 0.95,
-            "warmup": 0,
-            "decay": 1.0,
-            "weight_decay": 0.1,
-        },
-    ),
-    "v1": Recipe({"norm_gain": True, "activation": "gelu", "qk_norm": False}),
-    "v2": Recipe(),
+# Changes to the defaults of GPTConfig and TrainSettings. v1 and v2 are the classic recipes, with AdamW.
+RECIPES: dict[str, dict[str, Any]] = {
+    "default": {
+        "embedding_norm": True,
+        "tied": False,
+        "start": "quiet",
+        "norm_epsilon": 1e-6,
+        "optimiser": "muon",
+        "rate": 0.025,
+        "embedding_factor": 0.25,
+        "other_factor": 0.2,
+        "momentum": 0.9,
+        "beta1": 0.8,
+        "beta2": 0.95,
+        "warmup": 0,
+        "decay": 1.0,
+    },
+    "v1": {"norm_gain": True, "activation": "gelu", "qk_norm": False},
+    "v2": {},
 }
 
 
-def plan_run(preset: str, recipe: str, vocab_size: int) -> tuple[GPTConfig, TrainSettings]:
-    """The vocabulary is padded to a multiple of 4, which shaders read fastest."""
+def plan_run(
+    preset: str, recipe: str, vocab_size: int, changes: Mapping[str, Any] | None = None, characters: int | None = None
+) -> tuple[GPTConfig, TrainSettings]:
+    """`changes` are to fields of either result. Given the length of the text, the default recipe allows for it.
+
+    The vocabulary is padded to a multiple of 4, which shaders read fastest.
+    """
     for kind, name, known in (("preset", preset, PRESETS), ("recipe", recipe, RECIPES)):
         if name not in known:
             raise ChalkError(f"There is no {kind} called {name!r}. Choose one of {', '.join(known)}.")
-    size, changes = PRESETS[preset], RECIPES[recipe]
-    padded = vocab_size + -vocab_size % 4
-    config = GPTConfig(padded, size.context, size.layers, size.heads, size.width, dropout=size.dropout, **changes.model)
-    return config, TrainSettings(size.steps, size.batch, **changes.training)
+    changes = changes or {}
+    model, training = ({f.name for f in fields(kind)} - {"vocab_size"} for kind in (GPTConfig, TrainSettings))
+    for name in changes.keys() - model - training:
+        raise ChalkError(f"There is no setting called {name!r:.40}.")
+    wanted = {**asdict(PRESETS[preset]), **RECIPES[recipe], **changes}
+    config = GPTConfig(vocab_size + -vocab_size % 4, **{name: wanted[name] for name in wanted.keys() & model})
+    settings = TrainSettings(**{name: wanted[name] for name in wanted.keys() & training})
+    if recipe == "default":
+        if "head_factor" not in changes:  # a step moves each logit by about rate x width
+            settings = replace(settings, head_factor=round(min(24 / config.width, 1.0), 3))
+        if "dropout" not in changes and characters and _would_memorise(config, settings, characters):
+            config = replace(config, dropout=0.2)
+    return config, settings
+
+
+def _would_memorise(config: GPTConfig, settings: TrainSettings, characters: int) -> bool:
+    """More weights than the text has characters, and many passes over it."""
+    weights = config.layers * (4 + 2 * config.mlp_factor) * config.width**2
+    return weights > 2 * characters and settings.steps * settings.batch * config.context > 6 * characters

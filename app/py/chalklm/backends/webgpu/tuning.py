@@ -17,7 +17,7 @@ Compile = Callable[[Graph, Choices, bool], Awaitable[Program]]  # the last argum
 
 _TIME, _HEADS, _WIDTH, _HIDDEN = 128, 4, 256, 1024
 _FLOPS = _TIME * _WIDTH * (4 * _HIDDEN + 9 * _TIME)  # for each text in the probe's batch
-WINDOW_SECONDS = 0.008
+ROUNDS, WINDOW_SECONDS = 5, 0.01
 WORTHWHILE = 0.97  # mixed precision must take less than this share of the time
 
 
@@ -27,21 +27,22 @@ async def choose(adapter: Adapter, compile_with: Compile, latency: float) -> Cho
         return start
     start = replace(start, width=2**10)  # so that each family shows its largest tile
 
-    async def fastest(batch: int, candidates: list[Choices], half: bool) -> tuple[float, Choices]:
+    async def race(batch: int, candidates: list[tuple[Choices, bool]]) -> list[float]:
         probe = _probe(batch)
-        programs = await asyncio.gather(*(compile_with(probe, choices, half) for choices in candidates))
-        times = [await _seconds(program, latency) for program in programs]
-        return min(times), candidates[times.index(min(times))]
+        return await _seconds(await asyncio.gather(*(compile_with(probe, *each) for each in candidates)), latency)
 
-    families = [replace(start, family=name) for name, family in FAMILIES.items() if family.cooperative]
-    batch, (seconds, best) = 16, await fastest(16, families, False)
-    if seconds < 0.001:  # too little work to tell a large GPU's variants apart
-        batch, (seconds, best) = 128, await fastest(128, families, False)
-    half_seconds, best = await fastest(batch, [best, replace(best, half_products=True)][: 1 + adapter.f16], True)
-    flops = batch * _FLOPS / seconds
+    families = [(replace(start, family=name), False) for name, family in FAMILIES.items() if family.cooperative]
+    batch, times = 16, await race(16, families)
+    if min(times) < 0.001:  # too little work to tell a large GPU's variants apart
+        batch, times = 128, await race(128, families)
+    best, _ = families[times.index(min(times))]
+    precisions = [(best, False), (best, True), *[(replace(best, half_products=True), True)] * adapter.f16]
+    full, *halves = await race(batch, precisions)
+    best, _ = precisions[1 + halves.index(min(halves))]
+    flops = batch * _FLOPS / min(full, *times)
     # WebGPU does not say how many cores there are. Small GPUs need more threads for their speed than large ones.
-    width = 2 ** min(max(round(math.log2(flops) / 2 - 7.1), 10), 16)
-    return replace(best, width=width, flops=flops, half_is_faster=half_seconds < WORTHWHILE * seconds)
+    width = 2 ** min(max(round(math.log2(flops) / 2 - 7.2), 10), 16)
+    return replace(best, width=width, flops=flops, half_is_faster=min(halves) < WORTHWHILE * full)
 
 
 def _probe(batch: int) -> Graph:
@@ -60,15 +61,17 @@ def _probe(batch: int) -> Graph:
     return Graph({}, {Variable(for_keys.shape): for_keys})
 
 
-async def _seconds(program: Program, latency: float) -> float:
-    """The best time of a run, over windows long enough to dwarf the wait for a read-back."""
-    times, best = 1, math.inf
-    for _ in range(4):
-        started = time.perf_counter()
-        await program.run(times=times)
-        each = (time.perf_counter() - started) / times
-        best, times = min(best, each), min(math.ceil((WINDOW_SECONDS + 4 * latency) / max(each, 1e-5)), 200)
-    program.close()
+async def _seconds(programs: list[Program], latency: float) -> list[float]:
+    """Each one's best time for a run. They take turns, so that a GPU that is still waking up favours none."""
+    runs, best = 1, [math.inf] * len(programs)
+    for _ in range(ROUNDS):
+        for n, program in enumerate(programs):
+            started = time.perf_counter()
+            await program.run(times=runs)
+            best[n] = min(best[n], max(time.perf_counter() - started, 1e-4) / runs)
+        runs = min(math.ceil(max(WINDOW_SECONDS, min(6 * latency, 0.1)) / min(best)), 200)
+    for program in programs:
+        program.close()
     return best
 
 
