@@ -7,6 +7,7 @@ import torch
 
 from chalklm.errors import ChalkError
 from chalklm.generation import Generator, Sampling, Search, beam_search
+from chalklm.inspection import look
 from chalklm.models import GPT, LanguageModel, Parameter
 from chalklm.ops import arange, concat
 from tests.small import TOKENISER, drawn, small_model
@@ -172,16 +173,12 @@ async def test_details_explain_each_draw_also_past_the_context(backend):
         assert chances[: detail.id].sum() <= detail.draw < chances[: detail.id + 1].sum()
 
 
-async def test_hidden_states_attention_and_embeddings(backend):
+async def test_embeddings_are_the_mean_of_the_last_hidden_states(backend):
     model = lively()
     generator, table = Generator(model, backend), await model.embedding.read()
-    insides = [await generator.inside(PROMPT[:n]) for n in (1, 2, 3)]
-    last = torch.tensor(np.array([inside.hidden["blocks.1"] for inside in insides]))
+    last = torch.tensor(np.array([(await look(generator, PROMPT[:n])).layers[-1].state for n in (1, 2, 3)]))
     states = torch.nn.functional.rms_norm(last, [16]).numpy()
     np.testing.assert_allclose(states @ table.T, await generator.logits(PROMPT), atol=1e-4)
-    np.testing.assert_allclose(states[-1] @ table.T, insides[-1].logits, atol=1e-4)
-    assert list(insides[-1].hidden) == ["blocks.0", "blocks.1"]
-    np.testing.assert_allclose(np.sum(insides[-1].attention, -1), np.ones((2, 2)), atol=1e-5)
     np.testing.assert_allclose(await generator.embed([PROMPT, PROMPT[:1]]), [states.mean(0), states[0]], atol=1e-5)
 
 

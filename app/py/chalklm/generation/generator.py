@@ -3,15 +3,16 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 
 import numpy as np
 
-from chalklm.backends import Backend
+from chalklm.backends import Backend, Program
 from chalklm.errors import ChalkError
 from chalklm.generation import probes
 from chalklm.generation.decoder import Decoder, padded
-from chalklm.generation.probes import Inside, TokenDetail
+from chalklm.generation.probes import TokenDetail
 from chalklm.generation.sampling import Sampling
 from chalklm.generation.window import slide, stretches, window_after
 from chalklm.graph import Array, Graph
@@ -68,7 +69,7 @@ class Generator:
         To go on with a text, give the ids `drawn` so far. They count towards `max_tokens`, and with a seed the text
         is the same however often it was stopped.
         """
-        window, table, me = self._after(prompt, drawn), sampling.table()[len(drawn) :], object()
+        window, table, me = self.window(prompt, drawn), sampling.table()[len(drawn) :], object()
         while len(table):
             if len(window) > self.context:
                 window, me = slide(window, self.context), object()
@@ -101,7 +102,7 @@ class Generator:
         queued, asker = [], asker or object()
         async with self._turn:
             decoder = self._current()
-            for window in [self._after(prompt, text) for text in texts]:
+            for window in [self.window(prompt, text) for text in texts]:
                 held = self._held if self._holder is asker else None
                 pairs = enumerate(zip(held or (), window[:-1], strict=False))
                 same = next((n for n, (old, new) in pairs if old != new), min(len(held or ()), len(window) - 1))
@@ -120,15 +121,15 @@ class Generator:
 
     async def logits(self, ids: Ids) -> Array:
         """(tokens, vocabulary): the scores after each of the last `context` ids."""
-        recent = self._after(ids)
+        recent = self.window(ids)
         return (await self._probe("logits", probes.logits_graph, recent))["logits"][: len(recent)]
 
     async def details(self, prompt: Ids, drawn: Sequence[int], sampling: Sampling | None = None) -> list[TokenDetail]:
         """Of each token after the prompt. Given the seeded `sampling` that drew them, their random numbers too."""
-        self._after(prompt, drawn)
+        self.window(prompt, drawn)
         draws, choices = iter(sampling.draws() if sampling else ()), int(self._permitted.sum())
         graph, found = partial(probes.details_graph, allowed=self._allowed), []
-        for window, tokens in stretches(self._after(prompt), drawn, self.context):
+        for window, tokens in stretches(self.window(prompt), drawn, self.context):
             text = window + tokens
             results = await self._probe("details", graph, text[:-1], targets=text[1:])
             losses, entropies = (results[name][len(window) - 1 :].tolist() for name in ("loss", "entropy"))
@@ -136,23 +137,16 @@ class Generator:
                 found.append(TokenDetail.of(token, loss, entropy, choices, next(draws, None)))
         return found
 
-    async def inside(self, prompt: Ids, drawn: Sequence[int] = ()) -> Inside:
-        """The logits, hidden states and attention from which the next token would be drawn."""
-        window = self._after(prompt, drawn)
-        results = await self._probe("inside", probes.inside_graph, window, position=[len(window) - 1])
-        hidden = {name.removeprefix("hidden/"): x for name, x in results.items() if name.startswith("hidden/")}
-        attention = [x[:, : len(window)] for name, x in results.items() if name.startswith("attention/")]
-        return Inside(results["logits"], hidden, attention)
-
     async def embed(self, texts: Sequence[Ids]) -> Array:
         """(texts, width): the mean of the model's last hidden states over each text's last `context` tokens."""
         graph, vectors = partial(probes.embedding_graph, model=self.model), []
-        for window in [self._after(text) for text in texts]:
+        for window in [self.window(text) for text in texts]:
             shares = [1 / len(window)] * len(window)
             vectors.append((await self._probe("embedding", graph, window, shares=shares))["embedding"])
         return np.array(vectors, np.float32)
 
-    def _after(self, prompt: Ids, drawn: Sequence[int] = ()) -> list[int]:
+    def window(self, prompt: Ids, drawn: Sequence[int] = ()) -> list[int]:
+        """The ids from which the next token would be drawn."""
         recent = [int(token) for token in prompt[-self.context :]]
         if not recent or not all(0 <= token < self._allowed.size for token in [*recent, *drawn]):
             raise ChalkError(f"The model needs at least one token, and ids from 0 to {self._allowed.size - 1}.")
@@ -164,14 +158,23 @@ class Generator:
             self._decoder = Decoder(self.model, self.backend, self._allowed, self.use_cache)
         return self._decoder
 
-    async def _probe(
-        self, name: str, make: Callable[[Tensor], Graph], ids: list[int], **feeds: Sequence[float]
-    ) -> dict[str, Array]:
+    @asynccontextmanager
+    async def plan(self, name: str, make: Callable[[Tensor], Graph], count: int) -> AsyncIterator[tuple[Program, int]]:
+        """A kept plan that is made from the logits (time, vocabulary), and a `time` that holds `count` tokens.
+
+        Its feed "ids" is (1, time).
+        """
         async with self._turn:
             decoder = self._current()
-            length = decoder.length_for(len(ids))
+            length = decoder.length_for(count)
             program = await decoder.program(
                 f"{name} {length}", lambda: make(self.model.logits(feed("ids", (1, length)))[0])
             )
-            given = {key: padded(values, 1 if key == "position" else length) for key, values in feeds.items()}
+            yield program, length
+
+    async def _probe(
+        self, name: str, make: Callable[[Tensor], Graph], ids: list[int], **feeds: Sequence[float]
+    ) -> dict[str, Array]:
+        async with self.plan(name, make, len(ids)) as (program, length):
+            given = {key: padded(values, length) for key, values in feeds.items()}
             return await program.once(ids=padded(ids, length)[None], **given)

@@ -41,18 +41,21 @@ class Plans:
         self.programs: list[Program] = []
         self._compiling = asyncio.Lock()
 
-    def fits(self, settings: TrainSettings, backend: Backend) -> Iterator[Fit]:
-        step = Step(
+    def step(self, settings: TrainSettings, batch: int) -> Step:
+        return Step(
             self.model,
             self.optimiser,
             self.level,
-            settings.batch,
+            batch,
             self.masked,
             settings.clip,
             settings.label_smoothing,
             self.window,
             settings.orthogonal,
         )
+
+    def fits(self, settings: TrainSettings, backend: Backend) -> Iterator[Fit]:
+        step = self.step(settings, settings.batch)
         candidates = itertools.chain(self._earlier_fits(step, settings, backend), fits(step, settings, backend))
         while True:
             with self.model.adapters.using(self.adapter):

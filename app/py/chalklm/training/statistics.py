@@ -50,13 +50,14 @@ def statistics_graph(model: LanguageModel, weights: Mapping[str, Parameter], row
         logits, targets = model.logits(tokens[:, :-1]), tokens[:, 1:]
         loss, accuracy = ((x * shares).sum() for x in (cross_entropy(logits, targets), first_choice(logits, targets)))
         found = gradients(loss, list(weights.values()), region=block_of)
-        sums = concat([_sums(tensor) for tensor in [*weights.values(), *found]])
-        return make_graph({"loss": loss, "accuracy": accuracy, "sums": sums})
+        totals = concat([sums(tensor) for tensor in [*weights.values(), *found]])
+        return make_graph({"loss": loss, "accuracy": accuracy, "sums": totals})
 
 
-def _sums(x: Tensor) -> Tensor:
-    sums = x.sum(), (x * x).sum(), (absolute(x) < NEAR_ZERO).sum(), x.max(), (-x).max()
-    return concat([number.reshape(1) for number in sums])
+def sums(x: Tensor) -> Tensor:
+    """The five numbers that `summary` needs."""
+    numbers = x.sum(), (x * x).sum(), (absolute(x) < NEAR_ZERO).sum(), x.max(), (-x).max()
+    return concat([number.reshape(1) for number in numbers])
 
 
 async def measure(
@@ -69,7 +70,7 @@ async def measure(
     finally:
         program.close()
     of_weights, of_gradients = (
-        {name: _summary(row, weight.size) for (name, weight), row in zip(weights.items(), rows, strict=True)}
+        {name: summary(row, weight.size) for (name, weight), row in zip(weights.items(), rows, strict=True)}
         for rows in results["sums"].reshape(2, len(weights), -1).tolist()
     )
     weight_norm, gradient_norm = (math.hypot(*(s.norm for s in part.values())) for part in (of_weights, of_gradients))
@@ -77,8 +78,8 @@ async def measure(
     return Statistics(loss, perplexity(loss), accuracy, weight_norm, gradient_norm, of_weights, of_gradients)
 
 
-def _summary(sums: list[float], size: int) -> Summary:
-    total, squares, zeros, highest, lowest_negated = sums
+def summary(numbers: list[float], size: int) -> Summary:
+    total, squares, zeros, highest, lowest_negated = numbers
     mean = total / size
     std = max(squares / size - mean * mean, 0) ** 0.5
     return Summary(mean, std, -lowest_negated, highest, squares**0.5, zeros / size, math.isfinite(squares))

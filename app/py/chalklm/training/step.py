@@ -64,7 +64,7 @@ class Step:
             zero = feed("controls", (4,))[2]
             return [gather, self._update(losses, total, layout, {losses: zero, total: zero})]
 
-    def _order(self) -> list[str]:
+    def order(self) -> list[str]:
         """Parameters of one shape lie together, so that an optimiser can take their gradients as one stack."""
         parameters = self.optimiser.parameters
         return sorted(parameters, key=lambda name: (parameters[name].role, parameters[name].shape))
@@ -78,7 +78,7 @@ class Step:
         loss = (surprise * shares).sum()
         found = gradients(
             loss,
-            [self.optimiser.parameters[name] for name in self._order()],
+            [self.optimiser.parameters[name] for name in self.order()],
             seed=2.0 ** floor(self.level) if layout.half else None,
             region=block_of if layout.recompute else lambda node: "",
         )
@@ -90,7 +90,7 @@ class Step:
         squares = (flat * flat).sum()
         norm, good = sqrt(squares) * unscale, is_finite(squares)
         factor = unscale * minimum(1.0, self.clip / (norm + 1e-6)) if self.clip else unscale
-        names = self._order()
+        names = self.order()
         parts = unpack(flat * factor, [self.optimiser.parameters[name] for name in names])
         if self.orthogonal:
             parts = [_across(part, self.optimiser.parameters[name]) for name, part in zip(names, parts, strict=True)]

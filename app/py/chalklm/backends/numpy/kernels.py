@@ -51,13 +51,22 @@ def _rope(node: Node, x: Array, turns: Array) -> Any:
     return (x * (turns if node.attrs["sign"] > 0 else turns.conj())).view(F32)
 
 
-def _sample(node: Node, chances: Array, settings: Array) -> Array:
-    top_k, top_p, draw = settings[:3]
+def in_the_draw(chances: Array, top_k: float, top_p: float) -> Array:
+    """The chances, with 0 for those that top-k and top-p leave out."""
     ranked = np.sort(chances)[::-1]
     count = np.searchsorted(ranked.cumsum(), top_p) + 1 if top_p < 1 else chances.size
-    kept = chances * (chances >= ranked[max(min(int(top_k), count, chances.size), 1) - 1])
+    kept: Array = chances * (chances >= ranked[max(min(int(top_k), count, chances.size), 1) - 1])
+    return kept
+
+
+def drawn_from(kept: Array, draw: float) -> int:
     before = kept.cumsum() - kept
-    return np.array([np.flatnonzero((kept > 0) & (before <= draw * kept.sum())).max(initial=0)], F32)
+    return int(np.flatnonzero((kept > 0) & (before <= draw * kept.sum())).max(initial=0))
+
+
+def _sample(node: Node, chances: Array, settings: Array) -> Array:
+    top_k, top_p, draw = settings[:3]
+    return np.array([drawn_from(in_the_draw(chances, top_k, top_p), draw)], F32)
 
 
 def _axes(node: Node) -> tuple[int, ...]:

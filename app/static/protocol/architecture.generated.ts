@@ -1,0 +1,52 @@
+// Written by scripts/protocol.py from chalklm/commands/architecture.py. Do not edit.
+export {};
+
+export interface Choices {
+  preset: string;
+  recipe: string;
+  tokeniser: string;
+  vocabulary: number;
+  changes: Record<string, unknown>;
+}
+
+export interface Architecture {
+  context: number;
+  embedding: Piece;
+  stacks: Array<Stack>;
+  head: Piece;
+  tied: boolean;
+  parameters: number;
+  bytes: number;
+  shares: Record<string, number>;
+}
+
+export interface Piece {
+  name: string;
+  kind: "attention" | "mlp" | "other" | "embedding" | "head";
+  weights: Array<Weight>;
+  parameters: number;
+  bytes: number;
+  shape: Array<number> | null;
+  residual: boolean;
+  heads: number;
+  neurons: number;
+}
+
+export interface Weight {
+  name: string;
+  shape: Array<number>;
+  parameters: number;
+}
+
+export interface Stack {
+  count: number;
+  pieces: Array<Piece>;
+  parameters: number;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "architecture.planned": { arguments: { choices: Choices }; result: Architecture };
+    "architecture.held": { arguments: Record<string, never>; result: Architecture };
+  }
+}

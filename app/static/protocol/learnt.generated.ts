@@ -1,0 +1,82 @@
+// Written by scripts/protocol.py from chalklm/commands/learnt.py. Do not edit.
+export {};
+
+export interface Rehearsed {
+  step: number;
+  batch: number;
+  rows: number;
+  window: number;
+  rate: number;
+  texts: Array<Text>;
+  loss: number;
+  loss_after: number;
+  weights: Array<WeightChange>;
+}
+
+export interface Text {
+  first: Token;
+  predictions: Array<Prediction>;
+}
+
+export interface Token {
+  id: number;
+  label: string;
+}
+
+export interface Prediction {
+  target: Token;
+  guess: Token;
+  counts: boolean;
+  loss: number;
+  loss_after: number;
+}
+
+export interface WeightChange {
+  name: string;
+  shape: Array<number>;
+  weights: Summary;
+  gradients: Summary;
+  changes: Summary;
+  columns: number;
+  corner: Float32Array;
+}
+
+export interface Summary {
+  mean: number;
+  std: number;
+  min: number;
+  max: number;
+  norm: number;
+  sparsity: number;
+  finite: boolean;
+}
+
+export interface EmbeddingMap {
+  points: Array<Point>;
+  width: number;
+  kept: number;
+}
+
+export interface Point {
+  id: number;
+  label: string;
+  family: "vowel" | "consonant" | "capital" | "digit" | "mark" | "word";
+  x: number;
+  y: number;
+  neighbours: Array<[number, number]>;
+}
+
+export interface Passage {
+  text: string;
+  source: [string, string] | null;
+}
+
+declare module "./index.ts" {
+  interface Commands {
+    "learnt.step": { arguments: { skip?: number }; result: Rehearsed };
+    "learnt.release": { arguments: Record<string, never>; result: null };
+    "learnt.passage": { arguments: { characters: number; held_out?: boolean; seed?: number }; result: string };
+    "learnt.embeddings": { arguments: { text?: string }; result: EmbeddingMap };
+    "learnt.copies": { arguments: { text: string; shortest?: number }; result: Array<Passage> };
+  }
+}
