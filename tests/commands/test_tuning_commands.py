@@ -120,9 +120,9 @@ def test_the_command_line_keeps_the_best_weights(folder, tmp_path, capsys):
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("mode", ["lora", "last-layer"])
-async def test_a_fine_tuning_resumes_from_its_file_bit_for_bit(session, mode):
-    request = tune.Request(Tuning(mode), WRITTEN, "grow", {"steps": 6, "batch": 2, "dropout": 0.1})
+@pytest.mark.parametrize(("mode", "unknown"), [("lora", "grow"), ("last-layer", "drop")])
+async def test_a_fine_tuning_resumes_from_its_file_bit_for_bit(session, mode, unknown):
+    request = tune.Request(Tuning(mode), WRITTEN, unknown, {"steps": 6, "batch": 2, "dropout": 0.1})
     await tune.start(session, request, samples=False)
     whole = await session.held.to_checkpoint()
     await tune.undo(session)

@@ -123,3 +123,34 @@ export function ChoiceCards({ label, value, options, onChange, disabled }: Choic
     </fieldset>
   );
 }
+
+export function TextField(props: Labelled & { value: string; placeholder?: string; onChange: (text: string) => void }) {
+  const { value, placeholder, onChange, ...labels } = props;
+  return (
+    <Field {...labels}>
+      {(control) => (
+        <input {...{ ...control, value, placeholder }} onInput={({ currentTarget }) => onChange(currentTarget.value)} />
+      )}
+    </Field>
+  );
+}
+
+export function CheckField(props: Labelled & { value: boolean; onChange: (value: boolean) => void }) {
+  const { label, hint, disabled, value, onChange } = props;
+  const id = useId();
+  return (
+    <div class="field">
+      <label class="check">
+        <input
+          type="checkbox"
+          checked={value}
+          disabled={disabled}
+          aria-describedby={hint && id}
+          onChange={({ currentTarget }) => onChange(currentTarget.checked)}
+        />
+        {label}
+      </label>
+      {hint && <small id={id}>{hint}</small>}
+    </div>
+  );
+}

@@ -2,6 +2,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Progress, Sample } from "../protocol/train.generated.ts";
 import { choices } from "./choices.ts";
+import { conversations } from "./conversations.ts";
 import { dataReady } from "./data.ts";
 import { model } from "./model.ts";
 import { call, on } from "./python.ts";
@@ -18,6 +19,8 @@ export const phase = signal<"idle" | "preparing" | "running" | "stopping">("idle
 export const curves = signal<Curves>({ losses: [], validation: [], steps: 0 });
 export const progress = signal<Progress | null>(null);
 export const samples = signal<Sample[]>([]);
+export const peakRate = signal<number | undefined>(undefined);
+export const cancellable = signal(false);
 export const step = computed(() => curves.value.losses.length);
 
 model.subscribe((info) => {
@@ -29,6 +32,8 @@ model.subscribe((info) => {
   };
   samples.value = info?.samples ?? [];
   progress.value = null;
+  peakRate.value = info?.settings?.rate;
+  cancellable.value = false;
 });
 
 on("train.Report", (report) =>
@@ -39,6 +44,8 @@ on("train.Report", (report) =>
     const earlier = validation.filter(([at]) => at <= first);
     curves.value = { losses, validation: [...earlier, ...report.validation], steps: report.steps };
     progress.value = report.progress;
+    peakRate.value = report.peak_rate;
+    cancellable.value = report.cancellable;
     if (phase.value === "preparing") phase.value = "running";
   }),
 );
@@ -58,14 +65,23 @@ export async function during(training: () => Promise<unknown>): Promise<void> {
 
 export const train = () => during(() => call("train.start", { choices: choices.value }));
 
+/** Goes on until the run has taken so many steps in all. */
+export const resume = (steps: number) =>
+  during(() => call("train.resume", { steps, conversations: conversations.value }));
+
 /** Finishes the schedule or, if it is finished, adds half as much again. */
 export function keepGoing(): Promise<void> {
   const { steps } = curves.value;
-  return during(() => call("train.resume", { steps: step.value < steps ? steps : Math.ceil(steps * 1.5) }));
+  return resume(step.value < steps ? steps : Math.ceil(steps * 1.5));
 }
 
 export async function stop(): Promise<void> {
   if (phase.value === "idle") return;
   phase.value = "stopping";
   await call("train.stop", {});
+}
+
+/** Throws away a new run that was stopped, and brings back the model from before it. */
+export async function cancel(): Promise<void> {
+  if (!(await call("control.cancel", {}))) model.value = null;
 }

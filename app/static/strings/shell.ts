@@ -8,6 +8,7 @@ export const t = catalogue({
   model: ["Model", "Malli"],
   train: ["Train", "Kouluta"],
   talk: ["Talk", "Keskustele"],
+  tune: ["Fine-tune", "Hienosäätö"],
   next: ["Next: {view}", "Seuraavaksi: {view}"],
   language: ["Language", "Kieli"],
   dark: ["Dark colours", "Tummat värit"],

@@ -10,6 +10,7 @@ export const t = catalogue({
   train: ["Train", "Kouluta"],
   stop: ["Stop", "Pysäytä"],
   keepGoing: ["Keep going", "Jatka"],
+  cancel: ["Throw this run away", "Hylkää tämä ajo"],
   idle: ["Ready when you are.", "Valmiina aloittamaan."],
   preparing: ["Getting the model ready…", "Mallia valmistellaan…"],
   running: ["Learning…", "Malli oppii…"],

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 import time
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from chalklm.backends import Backend
-from chalklm.commands.conversations import Message, learning_material
+from chalklm.commands.conversations import WRITTEN, Message, learning_material
 from chalklm.commands.data import encoded_for
 from chalklm.commands.held import Held
 from chalklm.commands.model import Choices, hold, plan
@@ -19,6 +20,7 @@ from chalklm.commands.session import Session
 from chalklm.commands.tasks import Scorer
 from chalklm.commands.work import cancel
 from chalklm.data import Document, build_corpus
+from chalklm.data.unknown import without_unknown
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Sample
 from chalklm.generation import Sampling
@@ -92,8 +94,8 @@ async def resume(
 ) -> None:
     """Goes on training the model in hand. `steps` changes the length of its schedule.
 
-    A run from a file needs its text again: these `conversations`, or else the session's. A model with no run
-    of its own learns from any text, and takes `changes` to its settings.
+    A run from a file needs its text again: the `conversations` if it was on written ones, or else the session's.
+    A model with no run of its own learns from any text, and takes `changes` to its settings.
     """
     with alone(session):
         held, backend = session.need_model(), await session.backend()
@@ -101,7 +103,7 @@ async def resume(
             held.model.adapters.active = held.trained_adapter()
             hold(session, held)
         if (trainer := held.trainer) is None:
-            source, documents = learning_material(session, conversations)
+            source, documents = learning_material(session, conversations if held.source == WRITTEN else None)
             if held.has_own_run:
                 trainer = _take_up(held, documents, backend)
             else:
@@ -150,16 +152,14 @@ def _take_up(held: Held, documents: list[Document], backend: Backend) -> Trainer
     """The trainer for a run that came from a checkpoint."""
     saved = held.saved_run
     assert saved is not None
-    other_text = ChalkError(f"This run was on another text, {saved.source.name!r:.60}. Choose that text to go on.")
-    framing = held.tokeniser.framing
-    try:
-        corpus = build_corpus(documents, held.tokeniser, context=saved.settings.window_for(held.model.config))
-    except ChalkError as error:
-        raise other_text from error
-    finally:
-        held.tokeniser.framing = framing
-    if corpus.fingerprint != saved.source.fingerprint:
-        raise other_text
+    for version in (documents, None):  # a fine-tuning may have dropped the characters that it had no token for
+        with contextlib.suppress(ChalkError):
+            text = version or without_unknown(documents, held.tokeniser)
+            corpus = build_corpus(text, copy.copy(held.tokeniser), context=saved.settings.window_for(held.model.config))
+            if corpus.fingerprint == saved.source.fingerprint:
+                break
+    else:
+        raise ChalkError(f"This run was on another text, {saved.source.name!r:.60}. Choose that text to go on.")
     trainer = Trainer(held.model, corpus, saved.settings, backend, byte_lengths=held.tokeniser.byte_lengths())
     trainer.load_state(saved.state)
     held.trainer, held.saved_run = trainer, None

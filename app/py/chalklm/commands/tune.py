@@ -10,7 +10,8 @@ from chalklm.commands.conversations import Message, learning_material
 from chalklm.commands.model import changed, hold
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
-from chalklm.data import Document, Turn, build_corpus, encode_conversation, texts_of
+from chalklm.data import Document, build_corpus, encode_conversation
+from chalklm.data.unknown import unknown_characters, without_unknown
 from chalklm.errors import ChalkError
 from chalklm.models import LanguageModel, grow_vocabulary, with_dropout
 from chalklm.records import fields_of
@@ -51,7 +52,7 @@ async def preview(session: Session, request: Request) -> Preview:
         trained = sum(part.size for part in model.adapters[tuning.adapter].parameters().values())
     else:
         trained = sum(tuning.rank * sum(w.shape) for w in model.matching(tuning.weights).values() if w.ndim == 2)
-    unknown = _unknown(held.tokeniser, learning_material(session, request.conversations)[1])
+    unknown = unknown_characters(learning_material(session, request.conversations)[1], held.tokeniser)
     return Preview(settings, trained, unknown[:SHOWN_CHARACTERS], len(unknown))
 
 
@@ -92,16 +93,9 @@ def _settings(model: LanguageModel, request: Request) -> TrainSettings:
     return changed(tuning_settings(model, request.tuning), request.changes)
 
 
-def _unknown(tokeniser: Tokeniser, documents: list[Document]) -> list[str]:
-    characters: set[str] = set()
-    for text in texts_of(documents):
-        characters.update(text)
-    return tokeniser.unknown("".join(characters))
-
-
 def _fit_characters(known: Tokeniser, documents: list[Document], request: Request) -> tuple[Tokeniser, list[Document]]:
     """The tokeniser is a copy, since a corpus leaves its mark on it."""
-    unknown = _unknown(known, documents)
+    unknown = unknown_characters(documents, known)
     if unknown and request.unknown == "refuse":
         shown = " ".join(repr(character) for character in unknown[:12]) + " …" * (len(unknown) > 12)
         raise ChalkError(
@@ -110,14 +104,7 @@ def _fit_characters(known: Tokeniser, documents: list[Document], request: Reques
         )
     if unknown and request.unknown == "grow":
         return known.grown("".join(unknown)), documents
-    if table := dict.fromkeys(map(ord, unknown)):
-        documents = [
-            text.translate(table)
-            if isinstance(text, str)
-            else tuple(Turn(r, said.translate(table)) for r, said in text)
-            for text in documents
-        ]
-    return copy.copy(known), documents
+    return copy.copy(known), without_unknown(documents, known)
 
 
 def _window_for(documents: list[Document], tokeniser: Tokeniser, most: int) -> int:

@@ -3,6 +3,7 @@ import { t } from "../../strings/train.ts";
 import { Launcher } from "./Launcher.tsx";
 import { LossCard } from "./LossCard.tsx";
 import { ModelBar } from "./ModelBar.tsx";
+import { More } from "./More.tsx";
 import { SampleBoard } from "./SampleBoard.tsx";
 import "./train.css";
 
@@ -15,6 +16,7 @@ export default function TrainView() {
         <LossCard />
         <SampleBoard />
       </div>
+      <More />
       <ModelBar />
     </>
   );

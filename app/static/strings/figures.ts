@@ -1,0 +1,14 @@
+/** Measurements, which may be missing, and may be of any size. */
+import { formatNumber } from "./catalogue.ts";
+
+export function figure(value?: number | null): string {
+  if (typeof value !== "number") return "–";
+  return value && (Math.abs(value) < 1e-3 || Math.abs(value) >= 1e6)
+    ? value.toExponential(1)
+    : formatNumber(value, value ? Math.max(2 - Math.floor(Math.log10(Math.abs(value))), 0) : 0);
+}
+
+export function percent(share?: number | null): string {
+  if (typeof share !== "number") return "–";
+  return `${share > 0 && share < 0.001 ? figure(share * 100) : formatNumber(share * 100, 1)} %`;
+}
