@@ -1,0 +1,117 @@
+"""What the WebGPU back end promises apart from arithmetic: few kernels, exact memory, and clear failures."""
+
+import gc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bench.checks.random_graphs import differences
+from chalklm import ops
+from chalklm.backends import BackendError, open_backend
+from chalklm.backends.webgpu import tuning
+from chalklm.backends.webgpu.choices import Choices, Target
+from chalklm.backends.webgpu.device import Adapter
+from chalklm.backends.webgpu.lowering import lower
+from chalklm.graph import tracing
+from tests.small import small_model, small_trainer
+
+pytestmark = pytest.mark.anyio
+PLAIN = Target(Adapter("default limits"), Choices(), half=False)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+async def gpu():
+    return await open_backend("webgpu")
+
+
+def lowered_step(gpu, **changes):
+    (graph,) = small_trainer(gpu, model=small_model(**changes)).estimate().graphs
+    return lower(graph, PLAIN)
+
+
+def doubling(state):
+    with tracing(fresh=True):
+        return ops.make_graph({"sum": state.sum()}, {state: 2 * state})
+
+
+@pytest.mark.parametrize("seed", range(4))
+async def test_random_programs_agree_with_numpy(gpu, seed):
+    assert not await differences(gpu, seed)
+
+
+async def test_elementwise_work_joins_the_product_before_it():
+    with tracing(fresh=True):
+        x, weight, bias = ops.State((8, 8)), ops.State((8, 8)), ops.State((8,))
+        graph = ops.make_graph({"y": x + ops.gelu(ops.relu2(x) @ weight.T + bias)})
+    assert [kernel.anchor.op for kernel, _ in lower(graph, PLAIN).steps] == ["matmul"]
+
+
+async def test_more_layers_need_no_more_shaders(gpu):
+    shallow, deep = (lowered_step(gpu, layers=layers, dropout=0.1) for layers in (4, 8))
+    anchored = [
+        {source.code for source, (kernel, _) in zip(step.sources, step.steps, strict=True) if kernel.anchor}
+        for step in (shallow, deep)
+    ]
+    assert len(anchored[1]) <= len(anchored[0])
+    assert max(len(source.kinds) - source.kinds.count("uniform") for source in deep.sources) <= 8
+
+
+async def test_attention_memory_is_linear_in_the_context():
+    def scratch(time):
+        with tracing(fresh=True):
+            q = ops.State((1, time, 1, 16))
+            (gradient,) = ops.gradients(ops.causal_attention(q, q, q).sum(), [q])
+            return sum(lower(ops.make_graph({"gradient": gradient}), PLAIN).memory.scratch)
+
+    assert scratch(4096) <= 4 * scratch(1024)
+
+
+async def test_buffers_go_with_their_programs_and_variables(gpu):
+    state = ops.State((1000,))
+    program = await gpu.compile(doubling(state))
+    assert gpu.device.held
+    del program, state
+    gc.collect()
+    assert not gpu.device.held
+
+
+async def test_a_refused_shader_is_explained_and_the_weights_survive(gpu):
+    state = ops.State((5,))
+    state.write(np.arange(5))
+    graph = doubling(state)
+    sources = gpu.lower(graph, False).sources
+    sources[0] = replace(sources[0], code="this is not WGSL")
+    with pytest.raises(BackendError, match=r"refused a shader.*unharmed"):
+        await gpu.compile(graph)
+    assert (await (await gpu.compile(doubling(state))).once())["sum"] == 10
+
+
+async def test_the_tuner_chooses_a_variant_and_it_is_remembered(gpu, monkeypatch):
+    for name, value in {"_TIME": 4, "_WIDTH": 16, "_HIDDEN": 16, "ROUNDS": 2}.items():
+        monkeypatch.setattr(tuning, name, value)
+    seconds = {("large", False): 3.0, ("medium", False): 2.0, ("small", False): 4.0, ("medium", True): 1.0}
+
+    async def compile_with(graph, choices, half):
+        assert lower(graph, Target(PLAIN.adapter, choices, half)).sources
+        return choices.family, half
+
+    async def timed(programs, latency):
+        return [seconds[program] for program in programs]
+
+    monkeypatch.setattr(tuning, "_seconds", timed)
+    chosen = await tuning.choose(PLAIN.adapter, compile_with, 0.0)
+    assert (chosen.family, chosen.half_is_faster) == ("medium", True)
+
+    gpu.chosen, gpu.tuned = chosen, True
+    again = await open_backend("webgpu")
+    assert not again.restore_choices(gpu.choices() | {"adapter": {"name": "another"}})
+    assert not again.restore_choices(gpu.choices() | {"family": "unheard of"})
+    assert again.restore_choices(gpu.choices())
+    await again.tune()
+    assert again.chosen == chosen
