@@ -38,6 +38,8 @@ export const t = catalogue({
   whichColumn: ["Which column holds the text?", "Missä sarakkeessa teksti on?"],
 
   preview: ["What was read", "Mitä luettiin"],
+  waiting: ["The text will show here in a moment.", "Teksti näkyy tässä hetken kuluttua."],
+  nothing: ["No text has been read yet.", "Tekstiä ei ole vielä luettu."],
   excerpt: ["How the text begins", "Tekstin alku"],
   documents: ["Documents", "Dokumentit"],
   documentsHelp: [

@@ -200,7 +200,7 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
             session.emit(Report(progress, settings.steps, losses, scores, settings.rate, activity.unfinished is held))
             told_steps, told_scores = progress.step, len(history.validation)
             await asyncio.sleep(0)
-            await scorer.score_if_due(progress.step == end)
+            await scorer.score_if_due(progress.step == end, lambda: activity.stopping)
             if samples and not activity.stopping and (time.monotonic() >= sample_due or progress.step == end):
                 seconds = await _sample(session, held, trainer)
                 sample_due = time.monotonic() + seconds / SAMPLE_SHARE

@@ -36,8 +36,7 @@ def learn_merges(ids: Ids, lengths: Ids, counts: Ids, first_id: int) -> Iterator
     heap: list[tuple[int, int, int, list[int]]] = []  # -count, left, right, and the places of left
 
     def offer(left: int, right: int, places: list[int]) -> None:
-        seen = sum(map(weight, places))
-        if seen >= LEAST_COUNT and left != GAP and right != GAP:
+        if left != GAP and right != GAP and (seen := sum(map(weight, places))) >= LEAST_COUNT:
             heapq.heappush(heap, (-seen, left, right, places))
 
     for places in _places_by_pair(spelled):
@@ -47,8 +46,12 @@ def learn_merges(ids: Ids, lengths: Ids, counts: Ids, first_id: int) -> Iterator
         negative_count, left, right, listed = heapq.heappop(heap)
         places = [at for at in listed if tokens[at] == left and tokens[after[at]] == right]
         if len(places) < len(listed):
-            offer(left, right, places)
-            continue
+            negative_count = -sum(map(weight, places))
+            if -negative_count < LEAST_COUNT:
+                continue
+            if heap and heap[0] < (entry := (negative_count, left, right, places)):
+                heapq.heappush(heap, entry)
+                continue
         yield Merge(left, right, -negative_count)
         merged = next(new_ids)
         preceding: defaultdict[int, list[int]] = defaultdict(list)

@@ -57,6 +57,7 @@ export function Preview() {
   );
   return (
     <Card title={t("preview")} aside={status}>
+      {!read && <p class="blank">{t(reading.value ? "waiting" : "nothing")}</p>}
       {read && (
         <>
           <dl class="stats">

@@ -8,13 +8,15 @@ import "../data.css";
 
 const STAGES = ["reading", "counting", "merging", "encoding"] as const;
 
+const bringIntoView = (card: HTMLElement | null) => card?.querySelector("select")?.focus();
+
 export default function DataStatus() {
   const [job, question] = [working.value, columnWanted.value];
   const stage = t(STAGES.find((name) => name === job?.stage) ?? "reading");
   return (
     <>
       {question && (
-        <section class="card">
+        <section class="card" ref={bringIntoView}>
           <SelectField
             label={t("whichColumn")}
             value=""
