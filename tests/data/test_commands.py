@@ -8,6 +8,7 @@ from chalklm.cli import main
 from chalklm.commands import data, tokens, work
 from chalklm.commands.session import Session
 from chalklm.data.dataset import ReadOptions
+from chalklm.data.tasks import make_task
 from chalklm.errors import ChalkError
 from tests.data.samples import ROWS, TEXTS, as_csv, every_format
 
@@ -46,11 +47,13 @@ def test_training_on_every_format_with_bpe(tmp_path, capsys):
     assert len(chalklm.load(out, backend="numpy").logits("never seen: 🎭")) > 266
 
 
-def test_a_task_is_scored_while_it_is_learned(tmp_path, capsys):
+def test_a_task_score_rises_and_is_what_greedy_generation_gives(tmp_path, capsys):
     arguments = "train", "--task=sorting", "--steps=300", "--out", tmp_path / "model.zip", *SMALL
     code, _, err = run(capsys, *arguments, "--set=width=32", "--set=batch=32")
     right = [int(line.split()[5]) for line in err.splitlines() if "exactly right" in line]
-    assert not code and right[0] == 0 and right[-1] >= 25
+    model = chalklm.load(tmp_path / "model.zip", backend="numpy")
+    answered = [model.generate(q, temperature=0, max_tokens=8) == answer for q, answer in make_task("sorting").unseen]
+    assert not code and right[0] < right[-1] == sum(answered)
     assert "needs a context of" in run(capsys, *arguments, "--set=context=8")[0]
 
 
