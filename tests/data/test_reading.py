@@ -187,6 +187,7 @@ BAD = [
     ("a.csv", "english,french\nthe cat,le chat\nthe dog,le chien\n", "not clear.*Choose one: 'english', 'french'"),
     ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2.*quotation mark"),
     ("a.csv", "id,text\n1,a\n2,b,c\n3,d\n", "line 3.*double quotes"),
+    ("a.json", json.dumps({str(n): "a" for n in range(1001)}), "more than 1,000 keys"),
     ("a.pdf", as_pdf("", ""), "scanned.*OCR"),
     ("a.pdf", as_pdf("Hi", password="x"), "locked.*no password"),
     ("a.pdf", as_pdf("Hi")[:300], "damaged"),

@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Awaitable, Callable, Iterable
 from importlib import import_module
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from chalklm.data import limits
@@ -82,6 +83,7 @@ class _Reading:
         for start, why in REFUSED_STARTS.items():
             if content.startswith(start):
                 raise NothingToRead(source.name, why, SAVE_AS)
+        omissions = len(self.dataset.left_out)
         ending = PurePosixPath(source.name.strip()).suffix.lower()
         source.format = next(
             (f for start, f in BY_START.items() if content.startswith(start)), BY_ENDING.get(ending, "text")
@@ -100,10 +102,9 @@ class _Reading:
             yield from reader.read(content, source, self.options, self.dataset, *lent)
             self.dataset.sources += [source] if source.documents else []
         if not source.documents:
-            reasons = [
-                why for name, why in self.dataset.left_out if name.startswith(source.name) and "empty" not in why
-            ]
-            why = f"has no text to use (left out: {'; '.join(dict.fromkeys(reasons[:3]))})" if reasons else "is empty"
+            omitted = islice(reversed(self.dataset.left_out), len(self.dataset.left_out) - omissions)
+            reasons = list(dict.fromkeys(why for _, why in omitted if not why.startswith("empty")))[:3]
+            why = f"has no text to use (left out: {'; '.join(reasons)})" if reasons else "is empty"
             raise NothingToRead(source.name, why, "Choose a file with some text in it.")
 
     def _zip(self, source: Source, content: bytes, depth: int) -> Job[None]:

@@ -56,4 +56,6 @@ def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset)
 def _row(values: tuple[object, ...], number: int, height: int, source: Source) -> Row:
     if number > EXCEL_ROWS:
         raise ChalkError(f"{source.name} has more rows than Excel allows. Open it and save it again.")
+    if values.count(None) == len(values):  # formatting alone can make a row 16,384 cells wide
+        values = ()
     return Row(["" if value is None else str(value) for value in values], number, min(number / height, 1.0))

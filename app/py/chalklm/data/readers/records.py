@@ -6,6 +6,7 @@ from typing import Any
 
 from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source, UnclearColumn, tidy_document
 from chalklm.data.documents import Document
+from chalklm.data.limits import MAX_COLUMNS
 from chalklm.data.readers.conversations import (
     PAIRS,
     TURN_LISTS,
@@ -37,6 +38,8 @@ def adding_records(
     sample = list(islice(rest, SAMPLE))
     mappings = [record for record, _ in sample if isinstance(record, dict)]
     source.columns = list(dict.fromkeys(chain.from_iterable(mappings)))
+    if len(source.columns) > MAX_COLUMNS:
+        raise ChalkError(f"{source.name} has more than {MAX_COLUMNS:,} keys. Save it as a list of texts or records.")
     candidates = _choose([fold_keys(record) for record in mappings], source, options.column) if mappings else KNOWN
     if mappings:
         spelling = {fold(name): name for name in source.columns}
