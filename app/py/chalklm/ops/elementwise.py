@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from chalklm.ops import movement, sources
-from chalklm.ops.tensor import GRADIENTS, Operand, ShapeError, Tensor, record
+from chalklm.ops.tensor import GRADIENTS, Operand, ShapeError, Tensor, definition, record
 
 
 def apply(op: str, *operands: Operand) -> Tensor:
@@ -46,6 +46,20 @@ def sin(x: Tensor) -> Tensor:
 
 def cos(x: Tensor) -> Tensor:
     return apply("cos", x)
+
+
+def _sine(x: Tensor, lead: float) -> Tensor:
+    """sin(x + lead * pi) by its series. Shaders' own sines may be off by 2**-11, and by any amount beyond pi."""
+    half_turns = floor(x * (1 / math.pi) + (lead + 0.5))
+    angle = x - (half_turns - lead) * math.pi  # within a quarter turn of zero
+    series: Operand = 1.0
+    for n in (10, 8, 6, 4, 2):
+        series = 1.0 - angle * angle * series * (1 / (n * (n + 1)))
+    return angle * series * where(floor(half_turns * 0.5) * 2.0 == half_turns, 1.0, -1.0)
+
+
+definition("sin")(lambda x: _sine(x, 0.0))
+definition("cos")(lambda x: _sine(x, 0.5))
 
 
 def floor(x: Tensor) -> Tensor:
