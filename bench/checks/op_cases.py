@@ -85,7 +85,7 @@ ELEMENTWISE = [
     OpCase("exp log sqrt", "a b, positive: a b", lambda m, x, y: m.exp(x) + m.log(y) + m.sqrt(y)),
     OpCase("tanh sigmoid", "a b, a b", lambda m, x, y: m.tanh(x) + m.sigmoid(y)),
     OpCase("tanh of large numbers", "large: 30 20", lambda m, x: m.tanh(x)),
-    OpCase("sin cos", "a b, a b", lambda m, x, y: m.sin(x) + m.cos(y)),
+    OpCase("sin cos", "a b, large: a b", lambda m, x, y: m.sin(x) + m.cos(y)),
     OpCase("maximum minimum relu", "a b, b", lambda m, x, y: m.maximum(x, y) * m.minimum(x, y * 0.5) + m.relu(x)),
     OpCase("absolute floor", "a b", lambda m, x: m.absolute(x) * m.floor(x)),
     OpCase("detach", "a b", lambda m, x: x * m.detach(x)),
@@ -160,7 +160,7 @@ PRODUCTS = [
     OpCase("matmul transposed", "b a, c b", lambda m, x, y: x.T @ y.T),
     OpCase("matmul of stacks", "a 1 b c, 3 c d", lambda m, x, y: x @ y),
     OpCase("matmul of transposed stacks", "3 8 12, 3 20 12", lambda m, x, y: x @ y.transpose(1, 2)),
-    OpCase("matmul across tiles", "252 60, 60 124", lambda m, x, y: x @ y),
+    OpCase("matmul across tiles", "252 124, 124 252", lambda m, x, y: x @ y),
     OpCase("matmul across tiles, odd", "251 59, 123 59", lambda m, x, y: x @ y.T),
     OpCase("matmul in whole tiles", "128 64, 64 128", lambda m, x, y: x @ y),
     OpCase("matmul with a long inner side", "2052 16, 16 12", lambda m, x, y: x @ y),
@@ -171,6 +171,7 @@ PRODUCTS = [
         lambda m, x, up, down: x + m.relu2(m.rms_norm(x) @ up) @ down,
         lambda t, x, up, down: x + (rms_norm(t, x) @ up).relu().square() @ down,
     ),
+    OpCase("two matmuls, odd", "7 9, 9 131, 131 5", lambda m, x, y, z: x @ y @ z),
     OpCase("a user's layer", "2 a 13, 13 b, 13 b, b 13, 13", users_layer),
 ]
 

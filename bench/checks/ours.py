@@ -11,19 +11,27 @@ from bench.checks.trajectories import STEPS, TRAJECTORIES, Trajectory
 from chalklm import ops
 from chalklm.backends import Backend, open_backend
 from chalklm.data import Corpus, Split
-from chalklm.graph import Graph, tracing
+from chalklm.graph import Array, Graph, tracing
 from chalklm.models import GPT
 from chalklm.training import Trainer, TrainSettings, plan_run
 
 
-def trace_op(case: OpCase, seed: int) -> tuple[Graph, Arrays]:
+def as_weight(values: Array) -> ops.State:
+    weight = ops.State(values.shape)
+    weight.write(values)
+    return weight
+
+
+def trace_op(case: OpCase, seed: int, half: bool = False) -> tuple[Graph, Arrays]:
     """A graph that gives the case's value and gradients, and what to feed it."""
     feeds = {f"input {number}": values for number, values in enumerate(case.make_inputs(seed))}
+    numbers = [name for name, values in feeds.items() if values.dtype == np.float32]
     with tracing(fresh=True, training=True):
         inputs = {name: ops.feed(name, values.shape) for name, values in feeds.items()}
+        if half:  # only what depends on a weight is kept in f16
+            inputs |= {name: as_weight(feeds[name]) for name in numbers}
         with tracing(relaxed=True):
             value = case.ours(ops, *inputs.values())
-        numbers = [name for name in inputs if feeds[name].dtype == np.float32]
         found = ops.gradients(value, [inputs[name] for name in numbers], ops.feed("upstream", value.shape))
     outputs = {"value": value} | {f"gradient of {name}": part for name, part in zip(numbers, found, strict=True)}
     return ops.make_graph(outputs), feeds | {"upstream": case.upstream(seed, value.shape), "key": RANDOM_KEY}
@@ -38,7 +46,7 @@ async def draws(shape: tuple[int, ...]) -> Arrays:
 
 
 async def run_op(backend: Backend, case: OpCase, seed: int, half: bool, defined: bool) -> Arrays:
-    graph, feeds = trace_op(case, seed)
+    graph, feeds = trace_op(case, seed, half)
     program = await backend.compile(graph.expand(lambda node: False) if defined else graph, half)
     try:
         results = await program.once(**feeds)

@@ -9,25 +9,22 @@ from chalklm.backends.webgpu.device import Adapter
 
 Precision = Literal["f32", "packed", "f16", "f16-products"]
 
-# The cases whose kernels differ from one variant to another.
-VARYING_CASES = (
-    "sum of long columns",
+# The cases whose kernels differ from one variant to another: first a few for slow compilers, then the rest.
+NARROW_CASES = ("matmul across tiles, odd", "attention with head size 48")
+WIDE_CASES = ("matmul with a long inner side", "sum of long columns", "softmax of large scores")
+MORE_CASES = (
     "max with ties",
     "matmul across tiles",
-    "matmul across tiles, odd",
-    "matmul with a long inner side",
     "matmul between elementwise ops",
     "rms_norm with gain",
-    "softmax of large scores",
     "cross_entropy over 65",
     "sample with top-p",
     "attention with an odd head",
-    "attention with head size 48",
     "attention with dropout",
     "v2",
 )
-# Only what depends on a weight is stored in f16, so mixed precision shows in whole training steps.
-HALF_CASES = ("matmul across tiles", "matmul across tiles, odd", "v1 learned", "v2 with Muon")
+HALF_CASES = ("two matmuls, odd",)
+MORE_HALF_CASES = ("matmul across tiles", "matmul between elementwise ops", "v1 learned", "v2 with Muon")
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,11 @@ class Variant:
 
     @property
     def cases(self) -> tuple[str, ...]:
-        return HALF_CASES if self.half else VARYING_CASES
+        return HALF_CASES + MORE_HALF_CASES if self.half else NARROW_CASES + WIDE_CASES + MORE_CASES
+
+    @property
+    def quick_cases(self) -> tuple[str, ...]:
+        return HALF_CASES if self.half else NARROW_CASES if self.narrow else WIDE_CASES
 
     def on(self, backend: WebGPUBackend, real: Adapter) -> WebGPUBackend:
         """A back end that uses the same device in this way. The device's `real` adapter must have what it takes."""

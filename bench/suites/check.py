@@ -41,7 +41,10 @@ def run(lab: Lab) -> None:
     results = {name: check(lab, f"all on {name}", name, {"as opened": (None, everything)}) for name in contenders}
     variants = [variant for variant in VARIANTS.values() if not (variant.f16 and lab.options.software)]
     for family, group in itertools.groupby(variants if "ours" in contenders else (), lambda variant: variant.family):
-        runs: Runs = {variant.name: (variant.name, list(variant.cases)) for variant in group}
+        runs: Runs = {
+            variant.name: (variant.name, list(variant.quick_cases if lab.options.software else variant.cases))
+            for variant in group
+        }
         results[f"{family} tiles"] = check(lab, f"{family} tiles", "ours", runs)
     results = {name: result for name, result in results.items() if result}
     rows = [[name, result.get("cases"), result.get("wrong")] for name, result in results.items()]
