@@ -50,7 +50,7 @@ export interface Embeddings {
 
 declare module "./index.ts" {
   interface Commands {
-    "talk.details": { arguments: { prompt: Prompt; sampling: Sampling; drawn: Array<number> }; result: Array<Token> };
+    "talk.details": { arguments: { prompt: Prompt; sampling: Sampling; drawn: Array<number>; first?: number }; result: Array<Token> };
     "talk.beams": { arguments: { prompt: Prompt; search: Search; whole_words?: boolean }; result: Array<Continuation> };
     "talk.embed": { arguments: { texts: Array<string> }; result: Embeddings };
   }

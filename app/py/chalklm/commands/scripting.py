@@ -1,9 +1,11 @@
 """The commands as plain functions, for users' scripts. `chalklm` exports these."""
 
 import asyncio
+import secrets
 import warnings
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,10 +20,10 @@ from chalklm.commands.prompts import Prompt
 from chalklm.commands.session import Session
 from chalklm.commands.train import Report, interrupt, resume, start
 from chalklm.errors import ChalkError
-from chalklm.generation import Sampling, Search
+from chalklm.generation import Sampling, Search, TokenDetail
 from chalklm.graph import Array
 from chalklm.records import MismatchError, fields_of, from_json
-from chalklm.training import Progress, Tuning
+from chalklm.training import Progress, Statistics, Tuning
 
 T = TypeVar("T")
 Messages = Sequence[Mapping[str, str]]  # each has a "role" and a "content"
@@ -45,6 +47,19 @@ class Model:
         """The answer to one question, or to a conversation so far."""
         chat = [Message("user", messages)] if isinstance(messages, str) else _messages(messages)
         return self._wait(generate.write(self._session, Prompt(chat=chat), Sampling(**sampling))).text
+
+    def tokens(self, prompt: str = "", **sampling: Any) -> Iterator[tuple[str, TokenDetail]]:
+        """As `generate`, but each token is drawn when it is asked for, and comes with its details."""
+        asked, whole = Prompt(prompt), Sampling(**{"seed": secrets.randbits(32)} | sampling)
+        drawn: list[int] = []
+        while len(drawn) < whole.max_tokens:
+            so_far = replace(whole, max_tokens=len(drawn) + 1)
+            reply = self._wait(generate.write(self._session, asked, so_far, drawn))
+            if reply.finished:
+                return
+            drawn = reply.ids
+            (token,) = self._wait(talk.details(self._session, asked, so_far, drawn, len(drawn) - 1))
+            yield token.label, token.detail
 
     def beams(self, prompt: str = "", beams: int = 4, max_tokens: int = 20) -> list[tuple[str, float]]:
         """The likeliest continuations, each with the logarithm of its probability."""
@@ -84,6 +99,10 @@ class Model:
             self._wait(control.set_rate(self._session, rate))
         total = len(self._session.need_model().history().losses) + steps
         self._train(resume(self._session, total, samples=False, conversations=self._conversations), progress)
+
+    def statistics(self) -> Statistics:
+        """Of the weights that the latest run trains, and of their gradients on its next batch."""
+        return self._wait(control.statistics(self._session))
 
     def use_best(self) -> int:
         """Goes back to the weights that keep_best=True kept, and gives their step."""

@@ -35,9 +35,12 @@ class Embeddings:
 
 
 @command
-async def details(session: Session, prompt: Prompt, sampling: Sampling, drawn: list[int]) -> list[Token]:
+async def details(
+    session: Session, prompt: Prompt, sampling: Sampling, drawn: list[int], first: int = 0
+) -> list[Token]:
+    """Of the tokens drawn, from the one at `first` on."""
     tokeniser, generator, ids = await ask(session, prompt)
-    found = await generator.details(ids, known_ids(drawn, tokeniser), sampling)
+    found = await generator.details(ids, known_ids(drawn, tokeniser), sampling, first)
     return [Token(tokeniser.label(detail.id), detail) for detail in found]
 
 

@@ -107,6 +107,7 @@ async def resume(
             if held.has_own_run:
                 trainer = _take_up(held, documents, backend)
             else:
+                held.before = None  # it may share the weights that are about to change
                 trainer, held.source = _train_on(held, documents, backend, changes or {}), source
         if trainer.backend is not backend:
             trainer.close()

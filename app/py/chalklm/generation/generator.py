@@ -124,12 +124,14 @@ class Generator:
         recent = self.window(ids)
         return (await self._probe("logits", probes.logits_graph, recent))["logits"][: len(recent)]
 
-    async def details(self, prompt: Ids, drawn: Sequence[int], sampling: Sampling | None = None) -> list[TokenDetail]:
-        """Of each token after the prompt. Given the seeded `sampling` that drew them, their random numbers too."""
+    async def details(
+        self, prompt: Ids, drawn: Sequence[int], sampling: Sampling | None = None, first: int = 0
+    ) -> list[TokenDetail]:
+        """Of each token drawn, from `first` on. With the seeded `sampling` that drew them, their random numbers too."""
         self.window(prompt, drawn)
-        draws, choices = iter(sampling.draws() if sampling else ()), int(self._permitted.sum())
+        draws, choices = iter(sampling.draws()[first:] if sampling else ()), int(self._permitted.sum())
         graph, found = partial(probes.details_graph, allowed=self._allowed), []
-        for window, tokens in stretches(self.window(prompt), drawn, self.context):
+        for window, tokens in stretches(self.window(prompt, drawn[:first]), drawn[first:], self.context):
             text = window + tokens
             results = await self._probe("details", graph, text[:-1], targets=text[1:])
             losses, entropies = (results[name][len(window) - 1 :].tolist() for name in ("loss", "entropy"))

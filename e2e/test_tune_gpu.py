@@ -1,0 +1,82 @@
+"""Fine-tuning and generation give on each GPU back end what they give on NumPy."""
+
+import numpy as np
+import pytest
+
+BACK_ENDS = {"webgpu": "openWebGPU"}
+
+TUNE = """
+import json
+from chalklm.backends import open_backend
+from chalklm.data import Turn, build_corpus, encode_chat_prompt, texts_of
+from chalklm.generation import Generator, Sampling, Search, beam_search
+from chalklm.models import GPT, GPTConfig
+from chalklm.tokenisers import CharTokeniser
+from chalklm.training import Trainer, TrainerState, TrainSettings, Tuning, prepare_tuning
+
+name, opener = argument
+backend = await open_backend(name, opener and await getattr(host, opener)())
+chats = [(Turn("user", a + b), Turn("assistant", b + a)) for a in "abcd" for b in "abc"]
+tokeniser = CharTokeniser.train(texts_of(chats))
+corpus = build_corpus(chats, tokeniser, context=16)
+base = GPT(GPTConfig(16, context=16, layers=1, heads=1, width=16, dropout=0.1)).initialise(0)
+weights = await base.read_weights()
+settings = TrainSettings(4, 1, rate=0.02, precision="f32", validate_every=2, keep_best=True, label_smoothing=0.1)
+
+
+async def new_trainer():
+    model = await prepare_tuning(base, Tuning(rank=4, weights=("embedding", "*.up.*")), settings)
+    return Trainer(model, corpus, settings, backend)
+
+
+async def train(trainer, until=None):
+    async for _ in trainer.run(until):
+        pass
+    return await trainer.model.adapters.active.read_weights(), await trainer.save_state()
+
+
+def same(first, second):
+    return all(first[key].tobytes() == second[key].tobytes() for key in first)
+
+
+whole, stopped, resumed = [await new_trainer() for _ in range(3)]
+adapter, state = await train(whole)
+half, saved = await train(stopped, 3)
+resumed.model.adapters.active.write_weights(half)
+resumed.load_state(TrainerState(saved.arrays, json.loads(json.dumps(saved.record))))
+adapter_again, state_again = await train(resumed)
+best_step = await whole.use_best()
+
+generator, prompt = Generator(whole.model, backend, tokeniser.allowed()), encode_chat_prompt(chats[0][:1], tokeniser)
+ids = [token async for some in generator.generate(prompt, Sampling(14, top_k=3, seed=1)) for token in some]
+beams = [beams async for beams in beam_search(generator, prompt, Search(2, 3))][-1]
+uncached = await generator.details(prompt, beams[0].ids)
+for plans in whole, stopped, resumed, generator:
+    plans.close()
+{
+    "resumed": same(adapter, adapter_again) and same(state.arrays, state_again.arrays),
+    "untouched": same(weights, await whole.model.read_weights()),
+    "choices": [best_step, ids, [beam.ids for beam in beams]],
+    "cached and not": [beams[0].log_probability, -sum(detail.loss for detail in uncached)],
+    "numbers": [
+        *whole.history.losses,
+        *(value for _, value in whole.history.validation + whole.history.accuracy),
+        *(beam.log_probability for beam in beams),
+    ],
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def on_numpy(harness):
+    return harness.run(TUNE, argument=["numpy", ""])
+
+
+@pytest.mark.parametrize("backend", BACK_ENDS.items(), ids=BACK_ENDS)
+def test_a_lora_run_resumes_exactly_and_its_model_writes(harness, on_numpy, backend):
+    found = harness.run(TUNE, argument=backend)
+    assert found["resumed"] and found["untouched"]
+    assert found["choices"] == on_numpy["choices"]
+    assert len(found["numbers"]) == 10
+    np.testing.assert_allclose(found["numbers"], on_numpy["numbers"], atol=1e-4)
+    np.testing.assert_allclose(*found["cached and not"], atol=1e-4)
