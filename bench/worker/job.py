@@ -43,7 +43,8 @@ class Job:
         """The contender's back end, opened and tuned on first use."""
         if self._backend is None:
             api = self.contender.api
-            bridge = None if api == "numpy" else await self.host.openWebGPU(self.contender.plain)
+            bridge = await self.host.openWebGPU(self.contender.plain) if api == "webgpu" else None
+            bridge = await self.host.openWebGL() if api == "webgl" else bridge
             self._backend = backend = await open_backend(api, bridge)
             await backend.tune()
             if isinstance(backend, WebGPUBackend):

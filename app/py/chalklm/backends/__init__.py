@@ -6,13 +6,20 @@ from chalklm.backends.base import Backend, BackendError, Program, TooLargeError
 
 __all__ = ["NAMES", "Backend", "BackendError", "Program", "TooLargeError", "open_backend"]
 
-NAMES = ("webgpu", "numpy")  # in order of preference
+NAMES = ("webgpu", "webgl", "numpy")  # in order of preference
 
 
 async def open_backend(name: str = "auto", bridge: Any = None) -> Backend:
-    """`bridge` is the page's WebGPU bridge. Outside the browser, WebGPU comes from the `wgpu` package."""
+    """`bridge` is the page's bridge to WebGL2 if that is named, or else to WebGPU.
+
+    Outside the browser, WebGPU comes from the `wgpu` package.
+    """
     if name not in ("auto", *NAMES):
-        raise BackendError(f"There is no back end called {name!r}. Choose auto, webgpu or numpy.")
+        raise BackendError(f"There is no back end called {name!r}. Choose auto, webgpu, webgl or numpy.")
+    if name == "webgl":
+        from chalklm.backends.webgl import open_webgl
+
+        return await open_webgl(bridge)
     if name != "numpy":
         from chalklm.backends.webgpu import open_webgpu
 

@@ -1,0 +1,79 @@
+"""Rewrites a graph into the ops that the shaders have, and cuts long sums into parts that run side by side."""
+
+import math
+
+from chalklm.backends.rewriting import reduction, reduction_shape, reshape, separate_results
+from chalklm.backends.sizes import ceil_div
+from chalklm.backends.webgl.attention import Attention
+from chalklm.backends.webgl.device import Adapter
+from chalklm.backends.webgl.packs import through_pack
+from chalklm.graph import Graph, Node
+
+REDUCTIONS = ("sum", "max", "logsumexp")
+SAMPLE_BITS, SAMPLE_ROUNDS = 6, 5  # a probability has 30 bits that can be set
+LONG_LOOP, LONGEST_LOOP = 128, 2048  # turns: what is worth cutting where fragments are few, and what is always cut
+_FUSED = {"relu2", "gelu", "pick", "sample", "logsumexp"}
+
+
+def prepare(graph: Graph, adapter: Adapter) -> Graph:
+    attention = Attention()
+    rules = {"attention": attention.forward, "attention_gradient": attention.backward}
+    graph = graph.rewrite(lambda node: rules.get(node.op, through_pack)(node))
+    graph = graph.expand(lambda node: node.shape[-1] % 4 == 0 if node.op == "rope" else node.op in _FUSED)
+    return separate_results(graph.rewrite(lambda node: _cut(node, adapter)))
+
+
+def loop_turns(node: Node) -> int:
+    """The length of the loop in an op that sums. A turn takes four terms, but in a reduction down columns only one."""
+    if node.op in REDUCTIONS:
+        _, length, inner = reduction_shape(node)
+        return length if inner > 1 else ceil_div(length, 4)
+    first = node.inputs[0]
+    return ceil_div(first.shape[-1 if node.op == "matmul" and not node.attrs["flip_a"] else -2], 4)
+
+
+def _cut(node: Node, adapter: Adapter) -> Node:
+    if node.op == "sample":
+        return _sample(node, adapter)
+    if node.op == "logsumexp" and not node.attrs:
+        node = reduction(node.op, node.inputs[0], len(node.shape) - 1)
+    if node.op in REDUCTIONS:
+        turns = loop_turns(node)
+        fragments = node.size if reduction_shape(node)[2] == 1 else ceil_div(node.size, 4)
+        few = turns > LONG_LOOP and fragments < adapter.crowd // 8
+        return _in_parts(node, ceil_div(turns, min(math.isqrt(turns), LONG_LOOP // 2)) if few else 1, adapter)
+    if node.op in ("matmul", "scatter"):
+        turns, fragments = loop_turns(node), ceil_div(node.size, 4 * min(node.shape[-2], 4))
+        wanted = min(adapter.crowd // fragments, turns // 32, LONG_LOOP)
+        return _in_parts(node, wanted if turns >= LONG_LOOP else 1, adapter)
+    return node
+
+
+def _in_parts(node: Node, parts: int, adapter: Adapter) -> Node:
+    """The op run on stretches of its loop, and then over the results of those."""
+    turns = loop_turns(node)
+    stretch = min(ceil_div(turns, max(parts, 1)), LONGEST_LOOP)
+    parts = ceil_div(turns, stretch)
+    partial = Node(node.op, node.inputs, (parts, *node.shape), stretch=stretch, **node.attrs)
+    return _joined(partial, node.op if node.op in REDUCTIONS else "sum", adapter)
+
+
+def _joined(partial: Node, op: str, adapter: Adapter) -> Node:
+    whole = partial if partial.shape[0] == 1 else _cut(reduction(op, partial, 0), adapter)
+    return reshape(whole, *partial.shape[1:])
+
+
+def _sample(node: Node, adapter: Adapter) -> Node:
+    """See sample.glsl."""
+    turns = ceil_div(node.inputs[0].size, 4)
+    stretch = min(max(math.isqrt(turns), LONG_LOOP // 2), turns)
+    parts = ceil_div(turns, stretch)
+
+    def stage(name: str, number: int, shape: tuple[int, ...], *earlier: Node) -> Node:
+        return Node("sample", [*node.inputs, *earlier], shape, stage=name, round=number, stretch=stretch)
+
+    tallies: list[Node] = []
+    for number in range(SAMPLE_ROUNDS):
+        tallies = [_joined(stage("tally", number, (parts, 2**SAMPLE_BITS, 4), *tallies), "sum", adapter)]
+    shares = [stage("share", SAMPLE_ROUNDS, (parts, 1, 1), *tallies)] if parts > 1 else []
+    return stage("choose", SAMPLE_ROUNDS, (1,), *tallies, *shares)
