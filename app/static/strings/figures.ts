@@ -12,3 +12,10 @@ export function percent(share?: number | null): string {
   if (typeof share !== "number") return "–";
   return `${share > 0 && share < 0.001 ? figure(share * 100) : formatNumber(share * 100, 1)} %`;
 }
+
+/** As `percent`, but always short: what would round to nothing is "less than" the last digit. */
+export function roughPercent(share: number, decimals = 1): string {
+  const least = 10 ** -decimals;
+  const tiny = share > 0 && share * 100 < least / 2;
+  return `${tiny ? "<" : ""}${formatNumber(tiny ? least : share * 100, decimals)}\u00a0%`;
+}

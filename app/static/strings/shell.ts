@@ -9,6 +9,7 @@ export const t = catalogue({
   train: ["Train", "Kouluta"],
   talk: ["Talk", "Keskustele"],
   tune: ["Fine-tune", "Hienosäätö"],
+  inside: ["Look inside", "Katso sisään"],
   next: ["Next: {view}", "Seuraavaksi: {view}"],
   language: ["Language", "Kieli"],
   dark: ["Dark colours", "Tummat värit"],

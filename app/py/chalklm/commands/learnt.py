@@ -10,7 +10,7 @@ from chalklm.commands.conversations import learning_material
 from chalklm.commands.inside import LONGEST_TEXT
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
-from chalklm.commands.train import _take_up
+from chalklm.commands.train import take_up
 from chalklm.data import Corpus
 from chalklm.data.dataset import tidy
 from chalklm.errors import ChalkError
@@ -35,7 +35,7 @@ async def _trainer(session: Session) -> Trainer:
     backend, held = await session.backend(), session.need_model()
     if not held.has_own_run:
         raise ChalkError("This model came without its training text. Train or fine-tune a model here to see this.")
-    return held.trainer or _take_up(held, learning_material(session, None)[1], backend)
+    return held.trainer or take_up(held, learning_material(session, None)[1], backend)
 
 
 @command

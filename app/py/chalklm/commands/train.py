@@ -105,7 +105,7 @@ async def resume(
         if (trainer := held.trainer) is None:
             source, documents = learning_material(session, conversations if held.source == WRITTEN else None)
             if held.has_own_run:
-                trainer = _take_up(held, documents, backend)
+                trainer = take_up(held, documents, backend)
             else:
                 held.before = None  # it may share the weights that are about to change
                 trainer, held.source = _train_on(held, documents, backend, changes or {}), source
@@ -149,7 +149,7 @@ def alone(session: Session) -> Iterator[None]:
         activity.running, activity.trainer = False, None
 
 
-def _take_up(held: Held, documents: list[Document], backend: Backend) -> Trainer:
+def take_up(held: Held, documents: list[Document], backend: Backend) -> Trainer:
     """The trainer for a run that came from a checkpoint."""
     saved = held.saved_run
     assert saved is not None

@@ -1,12 +1,6 @@
 import type { Token } from "../../protocol/tokens.generated.ts";
 import { t } from "../../strings/data.ts";
-
-const MARKS: Record<string, string> = { " ": "·", "\n": "↵", "\t": "→" };
-const visible = (label: string) =>
-  label.replace(
-    /[\p{C}\p{Z}]/gu,
-    (blank) => MARKS[blank] ?? `\\u${blank.codePointAt(0)!.toString(16).padStart(4, "0")}`,
-  );
+import { visible } from "../../strings/visible.ts";
 
 /** `place` picks the colour, so that neighbours differ. */
 export function TokenChip(props: { token: Token; place?: number; marked?: boolean; numbered?: boolean }) {
