@@ -11,7 +11,7 @@ from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from chalklm.data import build_corpus
 from chalklm.errors import ChalkError
-from chalklm.tokenisers import BPETokeniser, CharTokeniser, merging, tokeniser_from_json, train_tokeniser
+from chalklm.tokenisers import BPETokeniser, CharTokeniser, batches, bpe, merging, tokeniser_from_json, train_tokeniser
 from chalklm.tokenisers.bpe import FIRST_MERGED, WORD_PATTERN, split_words
 from chalklm.tokenisers.specials import SPECIALS
 from chalklm.tokenisers.training import shortfall
@@ -61,7 +61,8 @@ def test_training_compresses_as_well_as_the_tokenizers_library():
 
 
 @seeded
-@given(st.text("ab c", min_size=1, max_size=120))
+@given(st.text("ab c", min_size=1, max_size=120) | st.text("abcdefg ", min_size=100, max_size=300))
+@example(PROSE[:3000])
 def test_incremental_training_equals_counting_afresh(text):
     words, merges = [[byte + 10 for byte in word.encode()] for word in split_words(text)], []
     while pairs := [(-n, *pair) for pair, n in Counter(p for w in words for p in pairwise(w)).items() if n > 1]:
@@ -102,6 +103,13 @@ def test_forgetting_words_changes_nothing(monkeypatch):
     expected = BPE.encode(PROSE).tolist()
     monkeypatch.setattr(merging, "REMEMBERED_WORDS", 3)
     assert BPE.encode(PROSE).tolist() == expected
+
+
+def test_forgetting_rare_words_keeps_the_common_ones(monkeypatch):
+    monkeypatch.setattr(bpe, "COUNTED_WORDS", 5)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 40)
+    text = "".join(f" the the {a}{b}" for a in "ABCDEFGH" for b in "IJKLMNOP")
+    assert [merge.seen for merge in BPETokeniser.train([text], FIRST_MERGED + 3).merges] == [128] * 3
 
 
 def test_bpe_stops_when_pairs_run_out():

@@ -1,7 +1,6 @@
 """Byte-level BPE: ids 10 to 265 are the bytes, and each later id joins two earlier ones."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any, Self
@@ -16,6 +15,7 @@ from chalklm.tokenisers.batches import batches
 from chalklm.tokenisers.learning import Merge, learn_merges
 from chalklm.tokenisers.merging import Merger
 from chalklm.tokenisers.specials import FIRST_ORDINARY, Framing
+from chalklm.tokenisers.words import Words
 
 FIRST_MERGED = FIRST_ORDINARY + 256
 DEFAULT_SIZE = 2000
@@ -40,6 +40,11 @@ def spell(words: Sequence[str]) -> tuple[Ids, Ids]:
     character_edges = np.append(np.flatnonzero(spelled & 0xC0 != 0x80), len(spelled))
     lengths = np.diff(character_edges[np.cumsum([0, *map(len, words)])])
     return spelled.astype(np.int32) + FIRST_ORDINARY, lengths.astype(np.int32)
+
+
+def _commonest(met: Words, counts: NDArray[np.intp], most: int) -> tuple[list[str], NDArray[np.intp]]:
+    order, words = np.argsort(-counts, kind="stable")[:most], met.since(0)
+    return [words[number] for number in order.tolist()], counts[order]
 
 
 class BPETokeniser(Tokeniser):
@@ -67,21 +72,21 @@ class BPETokeniser(Tokeniser):
     def training(cls, texts: Sequence[str], size: int = DEFAULT_SIZE) -> Job[Self]:
         if not FIRST_MERGED <= size <= MAX_SIZE:
             raise ChalkError(f"A BPE vocabulary cannot have {size} tokens. Choose from {FIRST_MERGED} to {MAX_SIZE}.")
-        counts: Counter[str] = Counter()
+        met, counts = Words(), np.zeros(0, np.intp)
         for batch in batches(texts):
-            for text in batch.texts:
-                counts.update(split_words(text))
-            if len(counts) > 2 * COUNTED_WORDS:
-                counts = Counter(dict(counts.most_common(COUNTED_WORDS)))
+            earlier, counts = counts, np.bincount(met.number(list(map(split_words, batch.texts))), minlength=len(met))
+            counts[: len(earlier)] += earlier
+            if len(met) > 2 * COUNTED_WORDS:
+                words, counts = _commonest(met, counts, COUNTED_WORDS)
+                met = Words(words)
             yield Step("counting", batch.done)
-        if not counts:
+        if not len(met):
             raise ChalkError("There are no characters to learn from. Give some text.")
-        words = sorted(counts, key=counts.__getitem__, reverse=True)
+        words, counts = _commonest(met, counts, len(met))
         ids, lengths = spell(words)
         unseen = np.flatnonzero(np.bincount(ids - FIRST_ORDINARY, minlength=256) == 0).tolist()
         lengths = lengths[np.cumsum(lengths) <= LEARNED_BYTES]
-        weights = np.fromiter(map(counts.__getitem__, words), np.int32, len(lengths))
-        learned = learn_merges(ids[: lengths.sum()], lengths, weights, FIRST_MERGED)
+        learned = learn_merges(ids[: lengths.sum()], lengths, counts[: len(lengths)].astype(np.int32), FIRST_MERGED)
         merges: list[Merge] = []
         for merge in islice(learned, size - FIRST_MERGED):
             merges.append(merge)

@@ -1,21 +1,18 @@
-"""Learns BPE merges, touching for each merge only the places where its pair stands.
+"""Learns BPE merges. Pairs are counted once, and after that only where a merge changes them."""
 
-Every occurrence of a pair comes about at one moment, when the later of its two tokens is made. After that its count can
-only fall. So a pair's places are listed once, and counted again only when its old count would make it the next merge.
-"""
-
-import heapq
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chalklm.tokenisers.base import Ids
+from chalklm.tokenisers.merging import without_overlaps
 
+Places = NDArray[np.intp]
 GAP = -1  # stands between words, and where a token has been merged into the one before
 LEAST_COUNT = 2  # a pair seen once is no pattern
+MOST_AT_ONCE = 64
 
 
 class Merge(NamedTuple):
@@ -27,52 +24,80 @@ class Merge(NamedTuple):
 def learn_merges(ids: Ids, lengths: Ids, counts: Ids, first_id: int) -> Iterator[Merge]:
     """Merges, the commonest pair first and the lowest ids on a tie, until no pair is seen twice.
 
-    `ids`, all below 32,768, spell each distinct word once, end to end. `counts` says how often each word occurs.
+    `ids` spells each distinct word once, end to end. `counts` says how often each word occurs.
     """
-    spelled = np.insert(ids, np.append(0, np.cumsum(lengths)), GAP)
-    tokens: list[int] = spelled.tolist()
-    weight = [0, *np.repeat(counts, lengths + 1).tolist()].__getitem__  # by place: how often its word occurs
-    after, before = list(range(1, len(tokens) + 1)), list(range(-1, len(tokens) - 1))
-    heap: list[tuple[int, int, int, list[int]]] = []  # -count, left, right, and the places of left
-
-    def offer(left: int, right: int, places: list[int]) -> None:
-        if left != GAP and right != GAP and (seen := sum(map(weight, places))) >= LEAST_COUNT:
-            heapq.heappush(heap, (-seen, left, right, places))
-
-    for places in _places_by_pair(spelled):
-        offer(tokens[places[0]], tokens[places[0] + 1], places)
-    new_ids = count(first_id)
-    while heap:
-        negative_count, left, right, listed = heapq.heappop(heap)
-        places = [at for at in listed if tokens[at] == left and tokens[after[at]] == right]
-        if len(places) < len(listed):
-            negative_count = -sum(map(weight, places))
-            if -negative_count < LEAST_COUNT:
-                continue
-            if heap and heap[0] < (entry := (negative_count, left, right, places)):
-                heapq.heappush(heap, entry)
-                continue
-        yield Merge(left, right, -negative_count)
-        merged = next(new_ids)
-        preceding: defaultdict[int, list[int]] = defaultdict(list)
-        following: defaultdict[int, list[int]] = defaultdict(list)
-        for at in places:
-            if tokens[at] == left:  # not so in "aaa", once the first two are merged
-                second = after[at]
-                tokens[at], tokens[second] = merged, GAP
-                after[at] = beyond = after[second]
-                before[beyond] = at
-                preceding[tokens[before[at]]].append(before[at])
-                following[tokens[beyond]].append(at)
-        for token, places in preceding.items():
-            offer(token, merged, places)
-        for token, places in following.items():
-            offer(merged, token, places)
+    text = _Text(ids, lengths, counts)
+    while chosen := text.commonest():
+        yield from chosen.values()
+        text.merge(list(chosen), first_id)
+        first_id += len(chosen)
 
 
-def _places_by_pair(tokens: Ids) -> Iterator[list[int]]:
-    pairs = np.stack([tokens[1:], tokens[:-1]]).astype(np.int16)  # NumPy sorts 16-bit numbers in linear time
-    order = np.lexsort(pairs)
-    edges = np.flatnonzero(np.diff(pairs[:, order]).any(axis=0)) + 1
-    for start, end in pairwise([0, *edges.tolist(), len(order)]):
-        yield order[start:end].tolist()
+class _Text:
+    """The words as a linked list of tokens. Each distinct pair has a number; 0 is any that has a gap in it."""
+
+    def __init__(self, ids: Ids, lengths: Ids, counts: Ids) -> None:
+        # By place:
+        self.tokens = np.insert(ids, np.append(0, np.cumsum(lengths)), GAP)
+        self.weights = np.append(0, np.repeat(counts, lengths + 1)).astype(np.float64)  # as bincount takes them
+        self.after, self.before = np.arange(1, len(self.tokens) + 1), np.arange(-1, len(self.tokens) - 1)
+        self.pairs = np.zeros(len(self.tokens), np.intp)  # the pair that begins here
+        # By pair:
+        self.keys = np.zeros(1, np.int64)  # left << 32 | right
+        self.counts = np.zeros(1)
+        self.edges = np.zeros(2, np.intp)  # pair n was made at the places `listed[edges[n] : edges[n + 1]]`
+        self.listed = np.empty(3 * len(self.tokens), np.intp)  # a merge takes a token away, and makes two pairs
+        self._count_new_pairs(np.arange(len(self.tokens) - 1))
+
+    def commonest(self) -> dict[int, Merge]:
+        """The next few merges, by pair number: as many as cannot change one another's counts.
+
+        A pair that a merge makes is no commoner than one that the merge breaks up. So up to the first pair that could
+        overlap an earlier one, this order is the one that merging one at a time would give.
+        """
+        near = np.flatnonzero(self.counts >= max(self.counts.max() * 0.8, LEAST_COUNT))
+        near = near[np.lexsort((self.keys[near], -self.counts[near]))[:MOST_AT_ONCE]]
+        chosen: dict[int, Merge] = {}
+        lefts, rights = set(), set()
+        for pair, key, seen in zip(near.tolist(), self.keys[near].tolist(), self.counts[near].tolist(), strict=True):
+            left, right = divmod(key, 1 << 32)
+            if left in rights or right in lefts:
+                break
+            chosen[pair] = Merge(left, right, int(seen))
+            lefts.add(left)
+            rights.add(right)
+            if left == right:  # it can overlap itself
+                break
+        return chosen
+
+    def merge(self, pairs: list[int], first_id: int) -> None:
+        found = [self.listed[self.edges[pair] : self.edges[pair + 1]] for pair in pairs]
+        at, which = np.concatenate(found), np.repeat(np.arange(len(pairs)), list(map(len, found)))
+        standing = self.pairs[at] == np.array(pairs)[which]
+        at, which = at[standing], which[standing]
+        apart = without_overlaps(at[1:] == self.after[at[:-1]])
+        at, which = at[apart], which[apart]
+        second = self.after[at]
+        beyond = self.after[second]
+        self.tokens[at], self.tokens[second] = first_id + which, GAP
+        self.after[at], self.before[beyond] = beyond, at
+        previous = self.before[at]
+        changed = np.concatenate((previous[self.tokens[previous] < first_id], at))
+        broken = np.concatenate((changed, second))
+        self.counts -= np.bincount(self.pairs[broken], self.weights[broken], len(self.counts))
+        self.pairs[broken] = 0
+        self._count_new_pairs(changed)
+
+    def _count_new_pairs(self, at: Places) -> None:
+        keys = self.tokens[at].astype(np.int64) << 32 | self.tokens[self.after[at]]  # negative if either is a gap
+        order = np.argsort(keys, kind="stable")[np.count_nonzero(keys < 0) :]
+        if not len(order):
+            return
+        at, keys = at[order], keys[order]
+        first = np.concatenate(([True], keys[1:] != keys[:-1]))
+        starts, used = first.nonzero()[0], self.edges[-1]
+        self.pairs[at] = first.cumsum() + (len(self.keys) - 1)
+        self.listed[used : used + len(at)] = at
+        self.edges = np.concatenate((self.edges, starts[1:] + used, [used + len(at)]))
+        self.keys = np.concatenate((self.keys, keys[starts]))
+        self.counts = np.concatenate((self.counts, np.add.reduceat(self.weights[at], starts)))

@@ -1,18 +1,26 @@
 """Applies BPE merges to many words at once. It knows ids only, so any alphabet can use it."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, count, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chalklm.tokenisers.base import Ids
+from chalklm.tokenisers.words import Words
 
 REMEMBERED_WORDS = 200_000
 
 # Words to their ids before any merge, end to end, and how many ids each word has.
 Speller = Callable[[Sequence[str]], tuple[Ids, Ids]]
+
+
+def without_overlaps(overlapping: NDArray[np.bool_]) -> NDArray[np.bool_] | slice:
+    """Which matches to merge, given which of them overlap the next. "aaaa" has three, and merges the outer two."""
+    if not overlapping.any():
+        return slice(None)
+    index = np.arange(len(overlapping) + 1)
+    kept: NDArray[np.bool_] = (index - np.maximum.accumulate(index * np.append(True, ~overlapping))) % 2 == 0
+    return kept
 
 
 class Merger:
@@ -31,19 +39,19 @@ class Merger:
         self._forget()
 
     def _forget(self) -> None:
-        """Each word met gets a number. Word n's ids are `_ids[_edges[n] : _edges[n + 1]]`."""
-        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        """Word n's ids are `_ids[_edges[n] : _edges[n + 1]]`."""
+        self._words = Words()
         self._ids = np.empty(0, np.int32)
         self._edges = np.zeros(1, np.intp)
 
     def encode(self, texts: Sequence[Sequence[str]]) -> tuple[Ids, Ids]:
         """Texts already cut into words, to their ids end to end and how many belong to each."""
-        if len(self._numbers) > REMEMBERED_WORDS:
+        if len(self._words) > REMEMBERED_WORDS:
             self._forget()
-        numbers = np.fromiter(map(self._numbers.__getitem__, chain.from_iterable(texts)), np.intp)
-        if unknown := len(self._numbers) + 1 - len(self._edges):
+        numbers = self._words.number(texts)
+        if new := self._words.since(len(self._edges) - 1):
             try:
-                ids, lengths = self.merge(*self._spell(list(islice(reversed(self._numbers), unknown))[::-1]))
+                ids, lengths = self.merge(*self._spell(new))
             except BaseException:
                 self._forget()
                 raise
@@ -68,8 +76,7 @@ class Merger:
             finished_ids.append(ids[~going])
             finished_words.append(word[~going])
             at = np.flatnonzero(going & (ranks == best))
-            run_starts = np.maximum.accumulate(np.where(np.diff(at, prepend=-2) == 1, 0, at))
-            at = at[(at - run_starts) % 2 == 0]  # "aaaa" has three pairs, and merges the first and the last
+            at = at[without_overlaps(at[1:] == at[:-1] + 1)]
             ids[at] = self._merged[ranks[at]]
             ranks[at] = -1
             going[at + 1] = False
