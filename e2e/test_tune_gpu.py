@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-BACK_ENDS = {"webgpu": "openWebGPU"}
+BACK_ENDS = {"webgpu": "openWebGPU", "webgl": "openWebGL"}
 
 TUNE = """
+import asyncio
 import json
 from chalklm.backends import open_backend
 from chalklm.data import Turn, build_corpus, encode_chat_prompt, texts_of
@@ -48,6 +49,11 @@ adapter_again, state_again = await train(resumed)
 best_step = await whole.use_best()
 
 generator, prompt = Generator(whole.model, backend, tokeniser.allowed()), encode_chat_prompt(chats[0][:1], tokeniser)
+endless = generator.generate(prompt, Sampling(1000))
+await anext(endless)
+stopping = asyncio.ensure_future(anext(endless))
+await asyncio.sleep(0)
+stopping.cancel()  # as the Stop button does, while the device is at work
 ids = [token async for some in generator.generate(prompt, Sampling(14, top_k=3, seed=1)) for token in some]
 beams = [beams async for beams in beam_search(generator, prompt, Search(2, 3))][-1]
 uncached = await generator.details(prompt, beams[0].ids)
