@@ -11,15 +11,22 @@ from bench.errors import BenchError
 from bench.paths import BENCH, PAGES, ROOT, SOURCE, TEXTS
 
 
+def _run(*command: str | Path) -> None:
+    if subprocess.run(command, cwd=ROOT).returncode:
+        raise BenchError("The build failed; its own message is above.")
+
+
+def build_pages() -> None:
+    """The benchmark pages, around the worker of a product that has been built."""
+    vite = ROOT / "node_modules" / "vite" / "bin" / "vite.js"
+    _run(shutil.which("node") or "node", vite, "build", "--config", BENCH / "web" / "vite.config.ts")
+
+
 def build() -> None:
-    """Builds the product, then the benchmark pages around its worker. A packed copy is built already."""
-    script = ROOT / "scripts" / "build.py"
-    if not script.exists():
-        return
-    vite = [shutil.which("node") or "node", ROOT / "node_modules" / "vite" / "bin" / "vite.js", "build"]
-    for command in ([sys.executable, script], [*vite, "--config", BENCH / "web" / "vite.config.ts"]):
-        if subprocess.run([*map(str, command)], cwd=ROOT).returncode:
-            raise BenchError("The build failed; its own message is above.")
+    """The product, then the benchmark pages. A packed copy is built already."""
+    if (script := ROOT / "scripts" / "build.py").exists():
+        _run(sys.executable, script)
+        build_pages()
 
 
 def pack(folder: Path, texts: Path) -> Path:

@@ -1,7 +1,7 @@
 """The ways in which WebGPU kernels can be made, and the cases that each way is checked on."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from chalklm.backends.webgpu import WebGPUBackend
 from chalklm.backends.webgpu.choices import FAMILIES
@@ -35,7 +35,7 @@ class Variant:
     to be `narrow`, and the smallest tiles with the most splitting on one that is not.
     """
 
-    family: str
+    family: Any  # a key of FAMILIES
     precision: Precision = "f32"
     subgroups: bool = False
     narrow: bool = True
