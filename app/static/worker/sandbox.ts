@@ -8,10 +8,18 @@ const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval
 const built = import.meta.glob<string>("../../../build/runtime/*", { query: "?url", import: "default", eager: true });
 const ASSETS = new Map(Object.entries(built).map(([path, url]) => [path.slice(path.lastIndexOf("/") + 1), url]));
 
+/** What every worker asks for. They are fetched while it is still being made. */
+const FIRST = /^(pyodide[.-]|(python_stdlib|numpy|chalklm)\.zip$)/;
+
 async function download(url: string): Promise<ArrayBuffer> {
   const response = await fetch(url);
   if (!response.ok) throw new Error(`${url}: ${response.status}`);
   return response.arrayBuffer();
+}
+
+async function asset(name: string): Promise<ArrayBuffer | null> {
+  const url = ASSETS.get(name);
+  return url ? download(url).catch(() => null) : null;
 }
 
 export interface Listener {
@@ -24,6 +32,7 @@ export class Sandbox {
   private readonly frame = document.createElement("iframe");
   private readonly channel = new MessageChannel();
   private readonly failures = new MessageChannel(); // the frame's word on a worker that cannot speak
+  private readonly fetched = new Map<string, Promise<ArrayBuffer | null>>();
 
   constructor(
     start: Start,
@@ -40,6 +49,7 @@ export class Sandbox {
       ([source]) => this.frame.contentWindow?.postMessage(source, "*", [this.channel.port2, this.failures.port2]),
       (error) => listener.crash(String(error)),
     );
+    for (const name of ASSETS.keys()) if (FIRST.test(name)) this.fetched.set(name, asset(name));
   }
 
   send(packet: Packet): void {
@@ -63,8 +73,8 @@ export class Sandbox {
     else if (message.kind === "crash") this.listener.crash(String(message.message));
     else if (message.kind === "asset") {
       // The worker may be running anyone's code, so it names one of our files, never an address.
-      const url = ASSETS.get(message.name);
-      const content = url ? await download(url).catch(() => null) : null;
+      const content = await (this.fetched.get(message.name) ?? asset(message.name));
+      this.fetched.delete(message.name);
       this.post({ kind: "asset", name: message.name, content }, content ? [content] : []);
     }
   }
