@@ -12,12 +12,8 @@ float total(vec4 v) {
   return (v.x + v.y) + (v.z + v.w);
 }
 
-// sin(x + ahead * pi). The built-in one may be right to only three places.
-vec4 sine(vec4 x, float ahead) {
-  vec4 halves = round(x * 0.318309886 + ahead);
-  vec4 r = (x - (halves - ahead) * 3.140625) - (halves - ahead) * 9.67653590e-4, s = r * r;
-  vec4 series = 1.0 - s / 6.0 * (1.0 - s / 20.0 * (1.0 - s / 42.0 * (1.0 - s / 72.0 * (1.0 - s / 110.0))));
-  return r * series * (1.0 - 2.0 * mod(halves, 2.0));
+float largest(vec4 v) {
+  return max(max(v.x, v.y), max(v.z, v.w));
 }
 
 // Turns two pairs by the angles whose cosines and sines are given.

@@ -19,7 +19,7 @@ void compute(int stack, int block, int texel, out vec4 made[PLANES]) {
       top = max(top, term(outer, turn, block, texel));
     }
     #if ALONG_ROWS
-      top = vec4(max(max(top.x, top.y), max(top.z, top.w)));
+      top = vec4(largest(top));
     #end
   #end
 

@@ -1,6 +1,7 @@
 """Attention as products of matrices, since fragments cannot share their work. Blocks of zeros are skipped."""
 
 from chalklm.backends.rewriting import reduction, reshape
+from chalklm.backends.webgl.device import Adapter
 from chalklm.graph import Node
 
 _SWAP = (0, 2, 1, 3)  # time and heads
@@ -9,7 +10,8 @@ _SWAP = (0, 2, 1, 3)  # time and heads
 class Attention:
     """A rewrite. It keeps the forward pass's weights for the backward pass."""
 
-    def __init__(self) -> None:
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter = adapter
         self._weights: dict[tuple[Node, Node], Node] = {}
 
     def forward(self, node: Node) -> Node:
@@ -37,8 +39,11 @@ class Attention:
             position = Node("arange", (), (time,))
             query, key = (_spread(reshape(position, 1, *shape), products) for shape in [(time, 1), (1, time)])
             scores = _apply("where", _apply("less", query, key), -3e38, _apply("mul", products, q.shape[-1] ** -0.5))
-            normalisers = _spread(reduction("logsumexp", scores, 2), scores)
-            self._weights[q, k] = _apply("exp", _apply("sub", scores, normalisers))
+            if self.adapter.repeats_rows(scores.size, time):
+                self._weights[q, k] = _apply("softmax", scores)
+            else:
+                normalisers = _spread(reduction("logsumexp", scores, 2), scores)
+                self._weights[q, k] = _apply("exp", _apply("sub", scores, normalisers))
         return self._weights[q, k]
 
 

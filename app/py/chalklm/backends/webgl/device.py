@@ -19,6 +19,10 @@ class Adapter:
         """Fragments that keep the device busy."""
         return 64 if self.software else 2**15
 
+    def repeats_rows(self, size: int, length: int) -> bool:
+        """Whether it takes less time for every fragment to go along its row than to start another draw."""
+        return size * length <= (2**16 if self.software else 2**24)
+
     @property
     def flush_fetches(self) -> int:
         """Texel reads in one flush: about a tenth of a second on a slow device, far below what a watchdog allows."""

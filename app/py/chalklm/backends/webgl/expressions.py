@@ -10,8 +10,6 @@ from chalklm.backends.webgl.layout import Layout
 from chalklm.graph import Node
 
 _FORMULAS = FORMULAS | {
-    "sin": "sine({0}, 0.0)",
-    "cos": "sine({0}, 0.5)",
     "less": "vec4(lessThan({0}, {1}))",
     "equal": "vec4(equal({0}, {1}))",
     "where": "mix({2}, {1}, notEqual({0}, {zero}))",

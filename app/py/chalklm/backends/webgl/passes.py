@@ -7,7 +7,7 @@ from chalklm.backends.rewriting import reduction_shape
 from chalklm.backends.sizes import ceil_div
 from chalklm.backends.webgl.device import Adapter
 from chalklm.backends.webgl.layout import Layout, row_length
-from chalklm.backends.webgl.prepare import REDUCTIONS, SAMPLE_BITS, SAMPLE_ROUNDS, loop_turns
+from chalklm.backends.webgl.prepare import REDUCTIONS, ROW_OPS, SAMPLE_BITS, SAMPLE_ROUNDS, loop_turns
 from chalklm.graph import Node, Shape
 
 
@@ -37,6 +37,8 @@ def anchor_pass(node: Node, results: int, adapter: Adapter) -> Pass:
     """`results` is how many tensors the draw should store, if there are targets enough."""
     if node.op in REDUCTIONS:
         return _reduce(node, adapter)
+    if node.op in ROW_OPS:
+        return _rows(node, adapter)
     if node.op == "sample":
         return _sample(node, adapter)
     rows, columns = node.shape[-2:]
@@ -75,6 +77,17 @@ def _reduce(node: Node, adapter: Adapter) -> Pass:
     constants = {**_loop(node, loop_turns(node), layout.stacks), "OP": node.op, "ALONG_ROWS": inner == 1}
     operand = Operand(x, shape, filler="0.0" if node.op == "sum" else "LOWEST")
     return Pass(layout, "reduce", constants, {"x": operand}, 2 * node.attrs["stretch"])
+
+
+def _rows(node: Node, adapter: Adapter) -> Pass:
+    columns, filler = node.shape[-1], "LOWEST" if node.op == "softmax" else "0.0"
+    layout = Layout(1, node.size // columns, columns, 1, adapter)
+    epsilon = float(node.attrs.get("epsilon", 0))
+    constants = {"OP": node.op, "TURNS": layout.texels, "COLUMNS": float(columns), "EPSILON": epsilon}
+    operands = {
+        name: Operand(x, (layout.rows, columns), None, filler) for name, x in zip("xg", node.inputs, strict=False)
+    }
+    return Pass(layout, "rows", constants, operands, 2 * layout.texels)
 
 
 def _sample(node: Node, adapter: Adapter) -> Pass:

@@ -10,17 +10,22 @@ from chalklm.backends.webgl.packs import through_pack
 from chalklm.graph import Graph, Node
 
 REDUCTIONS = ("sum", "max", "logsumexp")
+ROW_OPS = ("softmax", "rms_norm", "rms_norm_gradient")
 SAMPLE_BITS, SAMPLE_ROUNDS = 6, 5  # a probability has 30 bits that can be set
 LONG_LOOP, LONGEST_LOOP = 128, 2048  # turns: what is worth cutting where fragments are few, and what is always cut
 _FUSED = {"relu2", "gelu", "pick", "sample", "logsumexp"}
 
 
 def prepare(graph: Graph, adapter: Adapter) -> Graph:
-    attention = Attention()
+    def has_kernel(node: Node) -> bool:
+        if node.op in ROW_OPS:
+            return adapter.repeats_rows(node.size, node.shape[-1])
+        return node.shape[-1] % 4 == 0 if node.op == "rope" else node.op in _FUSED
+
+    attention = Attention(adapter)
     rules = {"attention": attention.forward, "attention_gradient": attention.backward}
     graph = graph.rewrite(lambda node: rules.get(node.op, through_pack)(node))
-    graph = graph.expand(lambda node: node.shape[-1] % 4 == 0 if node.op == "rope" else node.op in _FUSED)
-    return separate_results(graph.rewrite(lambda node: _cut(node, adapter)))
+    return separate_results(graph.expand(has_kernel).rewrite(lambda node: _cut(node, adapter)))
 
 
 def loop_turns(node: Node) -> int:

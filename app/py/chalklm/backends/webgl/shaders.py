@@ -25,7 +25,10 @@ def write_shader(step: Step, layouts: Mapping[Node, Layout]) -> tuple[str, Unifo
 
 @functools.lru_cache(256)
 def _template(file: str, **constants: Any) -> str:
-    numbers = [f"const int {name} = {value};" for name, value in constants.items() if type(value) is int]
+    kinds = {name: type(value).__name__ for name, value in constants.items()}
+    numbers = [
+        f"const {kind} {name} = {constants[name]!r};" for name, kind in kinds.items() if kind in ("int", "float")
+    ]
     return "\n".join([*numbers, specialise(f"glsl/{file}.glsl", constants)])
 
 
