@@ -1,0 +1,162 @@
+"""WebGL2 on other GPUs' limits, beside the other back ends, and when things go wrong. See test_engine.py too."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from bench.checks.judging import failures
+from bench.checks.op_cases import OP_CASES
+from bench.paths import worker_files
+from e2e.browser import ROOT
+
+SETUP = """
+import asyncio, gc, io
+from dataclasses import replace
+import numpy as np
+from bench.checks.batch import run_cases
+from chalklm import ops
+from chalklm.backends import open_backend
+from chalklm.graph import tracing
+from tests.small import *
+
+async def open_webgl(side=4096, **changes):
+    backend = await open_backend("webgl", await host.openWebGL(side))
+    backend.device.adapter = replace(backend.device.adapter, **changes)
+    return backend
+
+async def outcome(work):
+    try:
+        await work
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+webgl = await open_webgl()
+"""
+# SwiftShader takes a path of its own, so the first is planned as for the least of real GPUs.
+GPUS = {
+    "4096 texels and 4 targets": {"side": 4096, "software": False, "targets": 4, "layers": 256},
+    "16 texels": {"side": 16},
+}
+
+
+@pytest.fixture(scope="module")
+def run(harness):
+    harness.run(SETUP, worker_files() | {"tests/small.py": (ROOT / "tests" / "small.py").read_text("utf-8")})
+    return harness.run
+
+
+@pytest.mark.parametrize(("gpu", "ten_steps"), [*zip(GPUS, ["v2 with Muon", "v2 recomputed in parts"], strict=True)])
+def test_every_op_and_ten_steps(run, gpu, ten_steps):
+    names = [*OP_CASES, ten_steps]
+    outcomes = run("await run_cases(await open_webgl(**argument[0]), argument[1])", argument=[GPUS[gpu], names])
+    assert list(outcomes) == names
+    assert not failures(outcomes)
+
+
+CARRY_ON = """
+from chalklm.files.checkpoint import Checkpoint, Run, Source, read_checkpoint, write_checkpoint
+
+backends = {"webgl": webgl, "webgpu": await open_backend("webgpu", await host.openWebGPU())}
+backends["numpy"] = await open_backend("numpy")
+saved = None
+for name in argument:
+    trainer = small_trainer(backends[name], model=small_model(layers=1, heads=1), steps=14, batch=1, rate=0.003)
+    if saved:
+        checkpoint = read_checkpoint(saved, "model.zip")
+        trainer.model.write_weights(checkpoint.weights)
+        trainer.load_state(checkpoint.run.state)
+    await train(trainer, trainer.step + 2)
+    state = Run(trainer.settings, Source("text", CORPUS.fingerprint), await trainer.save_state(), [])
+    weights = await trainer.model.read_weights()
+    write_checkpoint(saved := io.BytesIO(), Checkpoint(trainer.model.config, TOKENISER, weights, run=state))
+    trainer.close()
+list(trainer.history.losses)
+"""
+
+
+def test_a_checkpoint_from_any_back_end_continues_on_any_other(run):
+    route = ["numpy", "webgl", "webgpu", "numpy", "webgpu", "webgl", "numpy"]
+    assert len(set(itertools.pairwise(route))) == 6
+    moved, stayed = run(CARRY_ON, argument=route), run(CARRY_ON, argument=["numpy"] * 7)
+    assert len(moved) == 14
+    np.testing.assert_allclose(moved, stayed, atol=1e-4)
+
+
+GENERATE = """
+from chalklm.generation import Generator, Sampling
+
+model, texts = small_model(vocabulary=50257, layers=1, width=8, heads=1), []
+model.embedding.write(40 * await model.embedding.read())  # a few ids hold most of the chance, as in a trained model
+for backend in await open_backend("numpy"), webgl:
+    generator = Generator(model, backend, np.ones(50257, bool))
+    texts.append([await drawn(generator, [50256, 7, 30000], Sampling(5, seed=3, **each)) for each in argument])
+    assert generator.cached
+    generator.close()
+texts
+"""
+
+
+def test_generation_from_50257_tokens(run):
+    expected, found = run(GENERATE, argument=[{"temperature": 0}, {"top_k": 40}, {"top_p": 0.9}, {"temperature": 1}])
+    assert found == expected
+    assert len({tuple(text) for text in found}) > 2
+
+
+MEMORY = """
+from pyodide.ffi import create_proxy
+
+gc.collect()
+gl, sizes, deleted = webgl.device.bridge.gl, [], []
+allocate, delete = gl.texStorage3D.bind(gl), gl.deleteTexture.bind(gl)
+gl.texStorage3D = create_proxy(lambda *given: (sizes.append(16 * int(np.prod(given[3:]))), allocate(*given)))
+gl.deleteTexture = create_proxy(lambda texture: (deleted.append(bool(texture)), delete(texture)))
+trainer = small_trainer(webgl, model=small_model(layers=1, heads=1), batch=1)
+estimate = trainer.estimate().memory
+await train(trainer)
+trainer.close()
+del trainer, gl.texStorage3D
+await asyncio.sleep(0)
+gc.collect()
+del gl.deleteTexture
+{"estimate": estimate, "taken": sum(sizes), "made": len(sizes), "deleted": sum(deleted)}
+"""
+
+
+def test_memory_is_as_estimated_and_is_given_back(run):
+    found = run(MEMORY)
+    assert found["taken"] == found["estimate"] > 0
+    assert found["deleted"] == found["made"]
+
+
+LOSS = """
+doomed, count = await open_webgl(), ops.State((3,))
+with tracing(fresh=True):
+    graph = ops.make_graph({"count": count}, {count: count + 1.0})
+program = await doomed.compile(graph)
+counted = (await program.run(times=3))["count"][:, 0].tolist()
+pending = program.run()
+doomed.device.bridge.gl.getExtension("WEBGL_lose_context").loseContext()
+count.write([1, 2, 3])
+other = ops.make_graph({"sum": count.sum()})
+counted, [await outcome(work) for work in (pending, program.run(), count.read(), doomed.compile(other))]
+"""
+
+
+def test_a_lost_context_is_reported_by_every_call(run):
+    counted, errors = run(LOSS)
+    assert counted == [0, 1, 2]
+    assert len(errors) == 4 and all(error.startswith("DeviceLostError: The GPU was lost") for error in errors)
+
+
+def test_refusals_name_the_cause(run):
+    missing, large, broken = run("""
+tiny, empty = await open_webgl(16, layers=8), {"draws": [], "feeds": [], "results": [], "updated": []}
+[
+    await outcome(open_backend("webgl", None)),
+    await outcome(tiny.compile(ops.make_graph({"ids": ops.arange(10**4)}))),
+    await outcome(tiny.device.create_replay({"shaders": ["#version 300 es\\nvoid main() { oops; }"], **empty})),
+]""")
+    assert missing.startswith("BackendError: This browser offers no WebGL2")
+    assert large.startswith("TooLargeError") and "smaller batch or model" in large
+    assert broken.startswith("BackendError: The GPU refused") and "oops" in broken
