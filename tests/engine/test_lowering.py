@@ -45,6 +45,14 @@ async def test_random_programs_agree_with_numpy(gpu, seed):
     assert not await differences(gpu, seed)
 
 
+async def test_updates_that_cannot_be_in_place_stay_within_the_binding_limit():
+    states = [ops.State((8,)) for _ in range(8)]
+    with tracing(fresh=True):
+        updates = {state: state + sum(states[2:]) for state in states[:2]}
+        graph = ops.make_graph({"old": (updates[states[0]] * states[0] * states[1]).sum()}, updates)
+    assert max(len(source.storages) for source in lower(graph, PLAIN).sources) <= 8
+
+
 async def test_elementwise_work_joins_the_product_before_it():
     with tracing(fresh=True):
         x, weight, bias = ops.State((8, 8)), ops.State((8, 8)), ops.State((8,))

@@ -25,6 +25,7 @@ class Rules:
     most_buffers: int
     buffers: Callable[[Node], int]  # how many a stored node takes
     rereads: frozenset[str]  # anchors that read each element many times, so that inlined work would multiply
+    in_place: bool = True  # whether to count on an update sharing its variable's buffer
 
 
 @dataclass(eq=False)
@@ -46,7 +47,7 @@ def fuse(graph: Graph, rules: Rules) -> list[Kernel]:
     kept = {*graph.outputs.values(), *graph.updates.values()}
     kept.update(part for node in graph.nodes if node.op == "pack" for part in node.inputs)
     inlined, units = _choose_inlined(graph, kept, rules)
-    replaces: dict[Node, Node] = {new: variable for variable, new in graph.updates.items()}
+    replaces: dict[Node, Node] = {new: variable for variable, new in graph.updates.items() if rules.in_place}
 
     def fits(reads: Iterable[Node], results: Iterable[Node]) -> bool:
         needed = {*reads, *(replaces.get(node, node) for node in results)}

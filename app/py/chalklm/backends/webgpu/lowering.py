@@ -41,8 +41,13 @@ def lower(graph: Graph, target: Target) -> Lowered:
     def buffers(node: Node) -> int:
         return 0 if is_uniform(node) else -(-packs.get(node, node).size // length)
 
-    kernels = fuse(graph, Rules(min(target.adapter.buffers, 16), buffers, _REREADS))
-    overwrites = keep_old_values(graph, kernels)
+    most = min(target.adapter.buffers, 16)
+    for in_place in (True, False):  # an update that cannot be made in place may leave its kernel short of a binding
+        kernels = fuse(graph, Rules(most, buffers, _REREADS, in_place))
+        overwrites = keep_old_values(graph, kernels)
+        bound = ({overwrites.get(node, node) for node in [*kernel.reads, *kernel.stores]} for kernel in kernels)
+        if all(sum(map(buffers, {packs.get(node, node) for node in nodes})) <= most for nodes in bound):
+            break
     steps = [(kernel, launch(kernel, target)) for kernel in kernels]
     return Lowered(graph, target, steps, plan_memory(graph, overwrites, steps, target))
 
