@@ -7,6 +7,7 @@ interface Picker {
   onFiles: (files: File[]) => void;
   accept?: string;
   multiple?: boolean;
+  webkitdirectory?: boolean;
   disabled?: boolean;
   children: ComponentChildren;
 }

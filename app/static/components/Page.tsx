@@ -50,6 +50,7 @@ export function NoModel() {
       <a class="button primary" href="#train">
         {t("toTrain")}
       </a>
+      <a href="#models">{t("toReady")}</a>
     </section>
   );
 }

@@ -2,12 +2,10 @@
 import { signal } from "@preact/signals";
 import type { ModelInfo } from "../protocol/model.generated.ts";
 import { t } from "../strings/train.ts";
-import { readFile, saveFile } from "./files.ts";
+import { saveFile } from "./files.ts";
 import { notify } from "./notices.ts";
 import { call, on, onStart } from "./python.ts";
 import { request } from "./server.ts";
-
-const MAX_CHECKPOINT_BYTES = 2 ** 30;
 
 export const model = signal<ModelInfo | null>(null);
 
@@ -19,8 +17,7 @@ export async function downloadCheckpoint(): Promise<void> {
 }
 
 export async function openCheckpoint(file: File): Promise<void> {
-  await call("checkpoint.open", await readFile(file, MAX_CHECKPOINT_BYTES));
-  notify({ kind: "success", text: t("opened", { name: model.value?.name ?? file.name }) });
+  await (await import("./library.ts")).openChosen([file]);
 }
 
 export async function uploadCheckpoint(): Promise<void> {

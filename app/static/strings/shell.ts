@@ -25,6 +25,8 @@ export const t = catalogue({
   noModel: ["There is no model yet", "Mallia ei vielä ole"],
   noModelHint: ["Make one first. It takes only a moment.", "Tee ensin malli. Se vie vain hetken."],
   toTrain: ["Make a model", "Tee malli"],
+  toReady: ["Or open a ready one", "Tai avaa valmis malli"],
+  models: ["Library", "Kirjasto"],
   dismiss: ["Dismiss", "Sulje"],
   details: ["Details for a bug report", "Tiedot virheraporttia varten"],
   advanced: ["Advanced settings", "Lisäasetukset"],

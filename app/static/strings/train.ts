@@ -54,5 +54,4 @@ export const t = catalogue({
   open: ["Open a checkpoint", "Avaa tallennettu malli"],
   uploaded: ["The model is on the server.", "Malli on palvelimella."],
   uploadedLink: ["This link opens it", "Tämä linkki avaa sen"],
-  opened: ["Opened {name}.", "{name} avattiin."],
 });

@@ -51,9 +51,8 @@ def files_beside(config: ModelFiles) -> list[list[list[str]]]:
     """From config.json alone: what else to download, as groups of which any one list of names will do."""
     with open_loose(config.files, config.name) as archive:
         record = archive.json(CONFIG, dict[str, Any])
-    if not _is_gpt2(record, config.name):
-        return [[[name]] for name in peer.LOOSE_FILES]
-    with open_loose(config.files, config.name):
+        if not _is_gpt2(record, config.name):
+            return [[[name]] for name in peer.LOOSE_FILES]
         size = 4 * sum(weight.size for weight in GPT(gpt2.gpt2_config(record, config.name)).parameters().values())
     if size > MAX_UNPACKED_BYTES:
         limit = MAX_UNPACKED_BYTES >> 20

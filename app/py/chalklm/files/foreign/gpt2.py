@@ -7,7 +7,7 @@ from typing import Any
 from chalklm.errors import ChalkError
 from chalklm.files.archive import MAX_JSON_BYTES, Archive
 from chalklm.files.checkpoint import CONFIG, WEIGHTS
-from chalklm.files.foreign.settings import known_fields
+from chalklm.files.foreign.settings import claimed_config, known_fields
 from chalklm.files.foreign.weights import Foreign, entries_of
 from chalklm.models import GPT, GPTConfig
 from chalklm.records import from_json
@@ -57,7 +57,7 @@ def gpt2_config(record: dict[str, Any], name: str) -> GPTConfig:
     unusual += ["activation_function"] * (stored.activation_function not in _ACTIVATIONS) + ["n_inner"] * bool(rest)
     if unusual:
         raise ChalkError(f"{name} sets {unusual[0]} to {record[unusual[0]]!r:.40}. Choose a plain GPT-2 model.")
-    return GPTConfig(
+    return claimed_config(
         stored.vocab_size,
         stored.n_positions,
         stored.n_layer,

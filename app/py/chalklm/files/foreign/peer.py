@@ -10,7 +10,7 @@ from chalklm.errors import ChalkError
 from chalklm.files.archive import Archive
 from chalklm.files.checkpoint import CONFIG, TOKENISER, WEIGHTS
 from chalklm.files.foreign.peer_run import read_run
-from chalklm.files.foreign.settings import Demands, known_fields, obstacles
+from chalklm.files.foreign.settings import Demands, claimed_config, known_fields, obstacles
 from chalklm.files.foreign.weights import Foreign, entries_of
 from chalklm.files.members import Members
 from chalklm.graph import Array
@@ -108,7 +108,7 @@ def read_peer(archives: Sequence[Archive]) -> Foreign:
     stored: _Config = known_fields(_Config, archive.json(CONFIG), CONFIG)
     learned = stored.model_type == V1 and not stored.useRope
     model = GPT(
-        GPTConfig(
+        claimed_config(
             stored.vocab_size,
             stored.block_size,
             stored.num_hidden_layers,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from chalklm.errors import ChalkError
 from chalklm.models import GPTConfig
 from chalklm.records import fields_of, from_json
 
@@ -13,6 +14,14 @@ def known_fields(kind: Any, value: object, where: str) -> Any:
     """The dataclass `kind` from a JSON object that may hold more besides."""
     entries = from_json(dict[str, Any], value, where)
     return from_json(kind, {name: entries[name] for name in entries.keys() & fields_of(kind).keys()}, where)
+
+
+def claimed_config(*sizes: Any, **options: Any) -> GPTConfig:
+    """An impossible setting is the file's fault, not the user's."""
+    try:
+        return GPTConfig(*sizes, **options)
+    except ChalkError as error:
+        raise ValueError(f"config.json is impossible ({str(error).rstrip('.')})") from error
 
 
 def obstacles(config: GPTConfig, demands: Demands) -> list[str]:

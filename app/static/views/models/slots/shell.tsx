@@ -1,0 +1,29 @@
+/** Shows a model's download above any view, and opens the model that the page's address names. */
+import { offerAddress, opening } from "../../../store/library.ts";
+import { link } from "../../../store/link.ts";
+import { report } from "../../../store/notices.ts";
+import { formatBytes } from "../../../strings/catalogue.ts";
+import { t } from "../../../strings/models.ts";
+import "../models.css";
+import { openReady, READY } from "../ready.ts";
+
+const named = link.get("model");
+const ready = READY.find((name) => name === named);
+if (named) void report(() => (ready ? openReady(ready) : offerAddress(named)));
+
+export default function Progress() {
+  if (!opening.value) return null;
+  const { name, received, done, cancel } = opening.value;
+  const words = t(received === null ? "reading" : "downloading", { name });
+  return (
+    <section class="card opening">
+      <div class="row">
+        <p>
+          <span role="status">{words}</span> <span class="muted">{received ? formatBytes(received) : ""}</span>
+        </p>
+        <button onClick={cancel}>{t("cancel")}</button>
+      </div>
+      <progress key={done === undefined} aria-label={words} value={done} />
+    </section>
+  );
+}

@@ -1,0 +1,4 @@
+import type { View } from "../../shell/views.ts";
+import { t } from "../../strings/shell.ts";
+
+export default { order: 10, title: () => t("models"), load: () => import("./ModelsView.tsx") } satisfies View;
