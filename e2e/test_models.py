@@ -16,7 +16,7 @@ PEER = peer_files()
 @pytest.fixture(scope="module")
 def page(new_page, server):
     page = new_page()
-    page.goto(f"{server}/?backend=numpy#models")
+    page.goto(f"{server}/?backend=numpy&dataset=rhyme#models")
     return page
 
 
@@ -63,6 +63,16 @@ def test_a_peer_file_opens_and_leaves_again_and_a_bad_one_changes_nothing(page, 
     expect(page.get_by_role("alert")).to_contain_text("cut.zip is not a zip file, or was cut short")
     with zipfile.ZipFile(export(page, "@genai-fi/nanogpt", tmp_path / "out.zip")) as archive:
         assert archive.read("model.safetensors") == PEER["model.safetensors"]
+
+
+def test_a_peer_file_trains_on_with_the_text_in_the_page(page):
+    page.get_by_role("link", name="Train").click()
+    page.get_by_role("button", name="Keep going").click()
+    expect(page.get_by_test_id("loss")).to_have_text(re.compile(r"\d\.\d"))
+    page.get_by_role("button", name=re.compile("^(Stop|Pause)")).click()
+    expect(page.get_by_role("button", name="Keep going")).to_be_visible()
+    page.get_by_role("link", name="Library").click()
+    holds(page, "visitor")
 
 
 def test_a_warning_lasts_as_long_as_its_model(page):

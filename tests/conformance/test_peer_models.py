@@ -95,7 +95,7 @@ def test_ids_masks_and_logits_on_numpy(models, name):
 
 
 @pytest.mark.parametrize("name", TOLERANCES)
-@pytest.mark.parametrize("backend", ["webgpu"])
+@pytest.mark.parametrize("backend", ["webgpu", "webgl"])
 def test_ids_and_logits_in_chromium(models, harness, backend, name):
     cases = expected(models, name)["cases"]
     argument = {"backend": backend, "texts": [case["text"] for case in cases]}

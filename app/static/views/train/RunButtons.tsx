@@ -1,4 +1,5 @@
 import { Icon } from "../../components/Icon.tsx";
+import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
 import { cancel, cancellable, curves, keepGoing, phase, progress, step, stop } from "../../store/run.ts";
 import { formatSeconds } from "../../strings/catalogue.ts";
@@ -33,7 +34,7 @@ export function RunButtons({ label, start, resumable = true }: Props) {
   const busy = phase.value !== "idle";
   return (
     <>
-      {!busy && resumable && curves.value.steps > 0 && (
+      {!busy && resumable && model.value && (
         <button class="large" onClick={() => attempt(keepGoing)}>
           {t("keepGoing")}
         </button>
