@@ -7,7 +7,7 @@ from bench.checks.op_cases import OP_CASES
 from bench.checks.variants import VARIANTS
 from bench.paths import worker_files
 
-GPU_CONTENDERS = ["ours"]  # names in bench/contenders.py
+GPU_CONTENDERS = ["ours", "ours-webgl"]  # names in bench/contenders.py
 # wgpu tests the rest: SwiftShader has no f16, and compiles slowly.
 WITH_SUBGROUPS = [name for name, variant in VARIANTS.items() if variant.subgroups and not variant.f16]
 
