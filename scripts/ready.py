@@ -36,6 +36,10 @@ def book() -> str:
     return "\n\n".join(paragraph for paragraph in paragraphs if not UNFIT.search(paragraph)).translate(PLAIN_MARKS)
 
 
+def story() -> list[Document]:
+    return [book()]
+
+
 def conversations() -> list[Document]:
     pairs = exchanges(book(), starter("names").split(), count=60_000, seed=0)
     return [(Turn("user", question), Turn("assistant", answer)) for question, answer in pairs]
@@ -59,7 +63,7 @@ async def train(name: str, documents: Sequence[Document], context: int, steps: i
 
 
 def main() -> None:
-    recipes = {"helper": (conversations, 64, 2000), "whale": (lambda: [book()], 128, 1500)}
+    recipes = {"helper": (conversations, 64, 2000), "whale": (story, 128, 1500)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=recipes)
     parser.add_argument("--backend", default="numpy")

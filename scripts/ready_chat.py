@@ -51,7 +51,8 @@ def exchanges(book: str, names: Sequence[str], count: int, seed: int) -> list[Ex
         return f"{opening}{said[:-1].lower()}?" if opening else said, "I do not know. Try a sum, or ask for a name."
 
     def as_typed(question: str, answer: str) -> Exchange:
-        return chance.choice([str, str, str.lower])(question.rstrip("?") + chance.choice(["", "?", "?", "."])), answer
+        cased = chance.choice([question, question, question.lower()])
+        return cased.rstrip("?") + chance.choice(["", "?", "?", "."]), answer
 
     kinds = chance.choices([add, suggest, tell, greet, decline], [10, 4, 1.5, 1, 1], k=count)
     return [as_typed(*kind()) for kind in kinds]
