@@ -1,6 +1,7 @@
 // scripts/build.py runs this, after it has filled build/runtime and build/public.
 import { join } from "node:path";
 import { defineConfig } from "vite";
+import { offline } from "./scripts/offline.ts";
 import { precompress } from "./scripts/precompress.ts";
 
 const here = (path: string) => join(import.meta.dirname, path);
@@ -29,7 +30,10 @@ export default defineConfig(({ mode }) => {
     ...shared,
     root: here("app/static"),
     publicDir: here("build/public"),
-    plugins: [precompress(join(process.env.CHALKLM_CACHE ?? here("build"), "compressed"))],
+    plugins: [
+      offline(here("app/static/offline/sw.js")),
+      precompress(join(process.env.CHALKLM_CACHE ?? here("build"), "compressed")),
+    ],
     build: { ...build, outDir: here("app/py/chalklm/site") },
   };
 });

@@ -120,7 +120,7 @@ class Lab:
         case = Case({"api": api, "software": self.options.software, **job})
         self.server.cases[case.name] = case
         url = f"{self.server.url}/bench/{name}.html?case={case.name}"
-        flags = [*chromium.adapter_flags(self.options.software), *flags]
+        flags = [*(chromium.adapter_flags(self.options.software) if api != "numpy" else ()), *flags]
         deadline = time.monotonic() + (limit := self._limit(timeout))
         with new_profile() as fresh, chromium.open_page(self.chromium, flags, url, profile or fresh) as browser:
             while browser.poll() is None and time.monotonic() < deadline:

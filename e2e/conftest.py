@@ -39,7 +39,7 @@ def new_page(browser):
     contexts, errors = [], []
 
     def make(**options):
-        contexts.append(browser.new_context(**{"locale": "en-GB"} | options))
+        contexts.append(browser.new_context(**{"locale": "en-GB", "service_workers": "block"} | options))
         contexts[-1].set_default_timeout(TIMEOUT_MS)
         contexts[-1].on("weberror", lambda problem: errors.append(problem.error))
         return contexts[-1].new_page()

@@ -37,7 +37,7 @@ export interface Suggestion {
   preset: string;
   batch: number;
   steps: number;
-  seconds: number;
+  changes: Record<string, number>;
 }
 
 export interface Checked {

@@ -1,14 +1,12 @@
 import { Icon } from "../components/Icon.tsx";
 import { Slot } from "../components/Slot.tsx";
-import { device } from "../store/device.ts";
+import { BACK_ENDS, device } from "../store/device.ts";
 import { language, theme } from "../store/preferences.ts";
 import { pythonState } from "../store/python.ts";
 import { phase } from "../store/run.ts";
 import { t } from "../strings/shell.ts";
 import logo from "./logo.svg";
 import { currentView, listedViews, pathViews, views } from "./views.ts";
-
-const BACK_ENDS: Record<string, string> = { webgpu: "WebGPU", webgl: "WebGL2", numpy: "NumPy" };
 
 function Link({ view, number }: { view: (typeof views)[number]; number?: number }) {
   return (

@@ -1,14 +1,21 @@
 /** Starts Python, and does what the page's address asks. */
+import "./awake.ts";
 import "./data.ts";
 import "./device.ts";
+import "./offline.ts";
 import "./run.ts";
+import "./suggestion.ts";
 import { link } from "./link.ts";
 import { openUploaded } from "./model.ts";
 import { report } from "./notices.ts";
 import { startPython } from "./python.ts";
+import { recoverOnOpening } from "./recovery.ts";
 
 export function begin(): void {
   void startPython();
   const checkpoint = link.get("checkpoint");
-  if (checkpoint) void report(() => openUploaded(checkpoint));
+  void report(async () => {
+    const recovered = await recoverOnOpening(!checkpoint);
+    if (checkpoint && !recovered) await openUploaded(checkpoint);
+  });
 }

@@ -6,7 +6,7 @@ import { link } from "./link.ts";
 import { explain } from "./notices.ts";
 import { call } from "./python.ts";
 
-export const PRESETS = ["tiny", "small", "base", "baby"] as const;
+export const PRESETS = ["mini", "tiny", "small", "base", "baby"] as const;
 export const RECIPES = ["default", "v1", "v2"] as const;
 /** The settings that have a field on the page, and a link parameter of the same name. */
 export const NUMBERS = ["layers", "heads", "width", "context", "steps", "batch", "rate", "dropout", "seed"] as const;

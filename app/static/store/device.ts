@@ -1,12 +1,61 @@
-/** The back end that does the arithmetic. */
+/** The back end that does the arithmetic, and what earlier visits found out about this machine. */
 import { signal } from "@preact/signals";
-import type { Device } from "../protocol/device.generated.ts";
+import type { Device, Machine } from "../protocol/device.generated.ts";
+import { t } from "../strings/recovery.ts";
 import { link } from "./link.ts";
+import { notify } from "./notices.ts";
 import { call, onStart } from "./python.ts";
+import { recall, remember } from "./storage.ts";
+
+export const BACK_ENDS: Record<string, string> = { webgpu: "WebGPU", webgl: "WebGL2", numpy: "NumPy" };
+const MOST_LOSSES = 2;
+/** Findings hold for one build in one browser. A driver can change unseen, so they also lapse. */
+const STAMP = `${import.meta.url} ${navigator.userAgent}`;
+const LAPSE_MS = 30 * 24 * 3600e3;
 
 export const device = signal<Device | null>(null);
+/** "auto", or a back end's name. */
+export const wanted = signal(link.get("backend") ?? recall<string>("localStorage", "backend.1") ?? "auto");
+
+const losses = new Map<string, number>();
+let opening: Promise<unknown> = Promise.resolve();
+
+async function open(name: string, { orBest = false, afresh = false }): Promise<void> {
+  const stored = recall<{ stamp: string; since: number; known: Machine["known"] }>("localStorage", "findings.1");
+  const kept = !afresh && stored?.stamp === STAMP && Date.now() - stored.since < LAPSE_MS ? stored : null;
+  const { deviceMemory = 8 } = navigator as { deviceMemory?: number }; // in GiB, where 8 means 8 or more
+  const machine = {
+    known: kept?.known ?? {},
+    lost: [...losses].filter(([, count]) => count >= MOST_LOSSES).map(([lost]) => lost),
+    memory: deviceMemory < 8 ? deviceMemory * 2 ** 30 : null,
+  };
+  const opened = call("device.open", { name, machine, or_best: orBest }).then((found) => (device.value = found));
+  opening = opened.catch(() => {});
+  const { known } = await opened;
+  remember("localStorage", "findings.1", { stamp: STAMP, since: kept?.since ?? Date.now(), known });
+}
+
+/** Waits until the back end has been chosen, and with it the suggested settings. */
+export const deviceReady = () => opening;
+
+/** Opens another back end, or checks and measures the same one `afresh`. If that fails, the one in use stays. */
+export async function chooseDevice(name: string, afresh = false): Promise<void> {
+  losses.clear();
+  await open(name, { afresh, orBest: afresh });
+  if (name !== wanted.value) remember("localStorage", "backend.1", (wanted.value = name));
+}
+
+/** Counts a lost device against its back end, which is passed over if that happens again. */
+export function countLoss(): void {
+  const name = device.value?.name;
+  if (name && name !== "numpy") losses.set(name, (losses.get(name) ?? 0) + 1);
+}
 
 onStart(async () => {
   device.value = null;
-  device.value = await call("device.open", { name: link.get("backend") ?? "auto", or_best: true });
+  await open(wanted.value, { orBest: true });
+  const [asked, used] = [wanted.value, device.peek()!.name];
+  if (asked === "auto" || asked === used) return;
+  const text = t("notAsAsked", { asked: BACK_ENDS[asked] ?? asked.slice(0, 40), used: BACK_ENDS[used] });
+  notify({ kind: "warning", text, action: { label: t("why"), href: "#device" } });
 });

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import type { Events } from "../protocol/index.ts";
 import { t } from "../strings/shell.ts";
-import { Connection } from "../worker/connection.ts";
+import { Connection, type WorkerLost } from "../worker/connection.ts";
 import { notify, report } from "./notices.ts";
 
 export const pythonState = signal<"starting" | "ready" | "lost">("starting");
@@ -26,15 +26,26 @@ export function onStart(setUp: () => Promise<unknown>): void {
   if (connection) void report(setUp);
 }
 
+/** How to start again after a crash, and whether to do so `now` or when the user asks. */
+type Recovery = (error: WorkerLost) => { restart: () => Promise<void>; now: boolean };
+
+let recovery: Recovery = () => ({ restart: startPython, now: false });
+
+export function onCrash(plan: Recovery): void {
+  recovery = plan;
+}
+
 /** Starts a fresh worker, ending any that there was and the model that it held. */
 export function startPython(): Promise<void> {
   connection?.close();
   connection = new Connection();
   pythonState.value = "starting";
   connection.onEvent = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
-  connection.onCrash = ({ message }) => {
+  connection.onCrash = (error) => {
+    const { restart, now } = recovery(error);
+    if (now) return void restart();
     pythonState.value = "lost";
-    const action = { label: t("restart"), run: startPython };
+    const [{ message }, action] = [error, { label: t("restart"), run: restart }];
     notify({ kind: "error", text: t("crashed", { cause: message.slice(0, 120) }), detail: message, action });
   };
   for (const setUp of setUps) void report(setUp);

@@ -4,6 +4,7 @@ import type { Progress, Sample } from "../protocol/train.generated.ts";
 import { choices } from "./choices.ts";
 import { conversations } from "./conversations.ts";
 import { dataReady } from "./data.ts";
+import { deviceReady } from "./device.ts";
 import { model } from "./model.ts";
 import { call, on } from "./python.ts";
 
@@ -56,7 +57,7 @@ export async function during(training: () => Promise<unknown>): Promise<void> {
   if (phase.peek() !== "idle") return;
   phase.value = "preparing";
   try {
-    await dataReady();
+    await Promise.all([dataReady(), deviceReady()]);
     if (phase.value === "preparing") await training();
   } finally {
     phase.value = "idle";

@@ -7,6 +7,11 @@ export const t = catalogue({
     "Suurempi malli voi oppia enemmän, mutta askel kestää kauemmin ja tekstiä tarvitaan enemmän.",
   ],
   size: ["Size", "Koko"],
+  mini: ["Mini", "Mini"],
+  miniHint: [
+    "Needs no graphics card. Learns short words and names.",
+    "Ei vaadi näytönohjainta. Oppii lyhyitä sanoja ja nimiä.",
+  ],
   tiny: ["Tiny", "Pikkuruinen"],
   tinyHint: ["Quick on any computer. Learns to spell.", "Nopea kaikilla koneilla. Oppii kirjoittamaan sanoja."],
   small: ["Small", "Pieni"],

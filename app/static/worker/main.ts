@@ -1,6 +1,7 @@
 /** The worker: starts Pyodide from bytes that the page hands over, then carries packets both ways. */
 import type { loadPyodide, PyodideAPI } from "pyodide";
 import type { FromWorker, Packet, Start, ToWorker } from "./messages.ts";
+import { startPulse } from "./pulse.ts";
 
 const SITE_PACKAGES = "/lib/python3.14/site-packages";
 const { port } = globalThis as unknown as { port: MessagePort }; // set by frame.js
@@ -81,6 +82,8 @@ port.onmessage = ({ data }: MessageEvent<ToWorker>) => {
   } else if (data.kind === "packet") {
     receive?.(data.json, data.blobs);
   } else {
+    const pulse = startPulse();
+    post({ kind: "pulse", port: pulse }, [pulse]);
     start(data).then((receiver) => {
       receive = receiver;
       post({ kind: "ready" });

@@ -18,6 +18,7 @@ export type ToWorker =
 
 export type FromWorker =
   | { kind: "ready" }
+  | { kind: "pulse"; port: MessagePort }
   | { kind: "asset"; name: string }
   | { kind: "crash"; message: string }
   | ({ kind: "packet" } & Packet);

@@ -2,6 +2,7 @@
 import frameScript from "./frame.js?raw";
 import workerUrl from "./main.ts?worker&url";
 import type { FromWorker, Packet, Start, ToWorker } from "./messages.ts";
+import { watchPulse } from "./pulse.ts";
 
 const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval' blob:; worker-src data: blob:";
 
@@ -33,6 +34,7 @@ export class Sandbox {
   private readonly channel = new MessageChannel();
   private readonly failures = new MessageChannel(); // the frame's word on a worker that cannot speak
   private readonly fetched = new Map<string, Promise<ArrayBuffer | null>>();
+  private stopWatching?: () => void;
 
   constructor(
     start: Start,
@@ -58,6 +60,7 @@ export class Sandbox {
 
   /** Ends the worker, even in an endless loop. */
   close(): void {
+    this.stopWatching?.();
     this.channel.port1.close();
     this.failures.port1.close();
     this.frame.remove();
@@ -71,7 +74,9 @@ export class Sandbox {
     if (message.kind === "packet") this.listener.packet(message);
     else if (message.kind === "ready") this.listener.ready();
     else if (message.kind === "crash") this.listener.crash(String(message.message));
-    else if (message.kind === "asset") {
+    else if (message.kind === "pulse") {
+      this.stopWatching ??= watchPulse(message.port, () => this.listener.crash("its worker was ended"));
+    } else if (message.kind === "asset") {
       // The worker may be running anyone's code, so it names one of our files, never an address.
       const content = await (this.fetched.get(message.name) ?? asset(message.name));
       this.fetched.delete(message.name);

@@ -9,7 +9,7 @@ from chalklm.commands.held import Held
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
 
-MOST_PARAMETERS = 40_000_000  # a larger model takes too long and too much memory to copy every few seconds
+MOST_PARAMETERS = 20_000_000  # a larger model takes too long and too much memory to copy every few seconds
 
 
 @dataclass(frozen=True)
@@ -33,3 +33,10 @@ async def take(session: Session) -> Snapshot:
     content = await checkpoint.save(session) if small else None
     fresh, last.held = last.held() is not held, weakref.ref(held)
     return Snapshot(held.name, step, fresh, content)
+
+
+@command
+async def restore(session: Session, name: str, content: bytes) -> None:
+    """Opens a snapshot, as the model that later ones carry on from."""
+    await checkpoint.open(session, name, content)
+    session.state(_Last).held = weakref.ref(session.need_model())

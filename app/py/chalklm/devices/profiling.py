@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chalklm.backends import Backend
+from chalklm.backends import Backend, BackendError
+from chalklm.backends.base import DeviceLostError
 from chalklm.data import Corpus, Split
 from chalklm.models import GPT, GPTConfig
 from chalklm.training import Trainer, TrainSettings
 
-SECONDS, MOST_ROUNDS = 1.0, 20  # browsers round their timestamps, so several steps are averaged
+SECONDS, MOST_ROUNDS = 1.0, 200  # browsers round their timestamps, so many steps are averaged
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Profile:
     mixed: bool
     step: Row  # timed by the clock, with nothing between the kernels
     kernels: list[Row]  # slowest first
+    problem: str  # why there are none
 
 
 async def profile_step(backend: Backend, config: GPTConfig, settings: TrainSettings) -> Profile:
@@ -42,11 +44,17 @@ async def profile_step(backend: Backend, config: GPTConfig, settings: TrainSetti
         layout = (await trainer.prepare()).layout
         model.initialise(settings.seed)
         seconds = await _step_seconds(trainer)
-        kernels = await _kernels(trainer, layout.parts, int(np.clip(SECONDS / seconds, 1, MOST_ROUNDS)))
+        try:
+            kernels, problem = await _kernels(trainer, layout.parts), ""
+        except DeviceLostError:
+            raise
+        except BackendError as error:
+            kernels, problem = [], str(error)
     finally:
         trainer.close()
     calls, flops, traffic = (sum(getattr(row, total) for row in kernels) for total in ("calls", "flops", "bytes"))
-    return Profile(backend.description, layout.half, Row("whole step", calls, seconds, flops, traffic), kernels)
+    whole = Row("whole step", calls, seconds, flops, traffic)
+    return Profile(backend.description, layout.half, whole, kernels, problem)
 
 
 async def _step_seconds(trainer: Trainer) -> float:
@@ -63,15 +71,17 @@ async def _step_seconds(trainer: Trainer) -> float:
     return statistics.median(times[1:])
 
 
-async def _kernels(trainer: Trainer, parts: int, rounds: int) -> list[Row]:
+async def _kernels(trainer: Trainer, parts: int) -> list[Row]:
     each_part, update = trainer.feeds(1)
     feeds = {name: values[:1] for name, values in each_part.items()} | update
     programs = trainer.plans.programs
     totals: dict[str, np.ndarray] = {}
-    for program, calls in zip(programs, [parts, 1] if parts > 1 else [1], strict=True):
-        for _ in range(rounds):
+    rounds, deadline = 0, time.perf_counter() + SECONDS
+    while rounds == 0 or (rounds < MOST_ROUNDS and time.perf_counter() < deadline):
+        rounds += 1
+        for program, calls in zip(programs, [parts, 1] if parts > 1 else [1], strict=True):
             for kernel in await program.profile(feeds):
-                figures = np.array([1, kernel["seconds"], kernel["flops"], kernel["bytes"]], float) * calls / rounds
+                figures = calls * np.array([1, kernel["seconds"], kernel["flops"], kernel["bytes"]], float)
                 totals[kernel["name"]] = totals.get(kernel["name"], 0) + figures
-    rows = [Row(name, round(figures[0]), *figures[1:].tolist()) for name, figures in totals.items()]
+    rows = [Row(name, round(sums[0] / rounds), *(sums[1:] / rounds).tolist()) for name, sums in totals.items()]
     return sorted(rows, key=lambda row: -row.seconds)

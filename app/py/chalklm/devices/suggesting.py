@@ -16,7 +16,7 @@ class Suggestion:
     preset: str
     batch: int
     steps: int
-    seconds: float  # a rough guess at the whole run
+    changes: dict[str, int]  # those two, where they are not the preset's own
 
 
 def suggest(flops: float, memory: int) -> Suggestion:
@@ -24,11 +24,16 @@ def suggest(flops: float, memory: int) -> Suggestion:
         size = PRESETS[name]
         seconds = size.steps * _step_flops(size, batch) / (flops * EFFICIENCY)
         if seconds <= patience and _bytes(size, batch) <= memory:
-            return Suggestion(name, batch, size.steps, seconds)
+            return _suggestion(name, batch, size.steps)
     size = PRESETS[LAST_RESORT]
     each = _step_flops(size, size.batch) / (flops * EFFICIENCY)
     steps = min(max(round(LAST_SECONDS / each / 100) * 100, FEWEST_STEPS), size.steps)
-    return Suggestion(LAST_RESORT, size.batch, steps, steps * each)
+    return _suggestion(LAST_RESORT, size.batch, steps)
+
+
+def _suggestion(name: str, batch: int, steps: int) -> Suggestion:
+    ours = {"batch": batch, "steps": steps}
+    return Suggestion(name, batch, steps, {key: n for key, n in ours.items() if n != getattr(PRESETS[name], key)})
 
 
 def _weights(size: Preset) -> int:

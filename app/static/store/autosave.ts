@@ -1,0 +1,111 @@
+/** Saves the model in hand whenever it has changed, and every few seconds of a run. */
+import { t } from "../strings/recovery.ts";
+import { conversations } from "./conversations.ts";
+import { readOptions, source, type Source } from "./data.ts";
+import { downloadCheckpoint, model } from "./model.ts";
+import { attempt, dismiss, notify, report, type Message } from "./notices.ts";
+import { call, on, pythonState } from "./python.ts";
+import { phase } from "./run.ts";
+import { newId, VERSION, writeSave, type Save, type Text } from "./saves.ts";
+import { remember } from "./storage.ts";
+
+/** Between saves in a run: the least, unless saving would then take over a twentieth of the time. */
+const [LEAST_MS, MOST_MS] = [8_000, 22_000];
+const writer = newId();
+
+/** The newest copy of the model in hand. It outlives the worker, even where nothing can be stored. */
+export let latest: Save | null = null;
+let stored: Save | null = null;
+let warning: Message | null = null;
+let lastText: { source: Source; text: Text } | null = null;
+let due = 0;
+let queue: Promise<unknown> = Promise.resolve();
+let waiting = false;
+let paused = false;
+
+function point(save: Save | null): void {
+  stored = save;
+  remember("sessionStorage", "save.1", save?.entry.id ?? null);
+}
+
+function warn(text: string | null): void {
+  if (text === (warning?.text ?? null)) return;
+  if (warning) dismiss(warning);
+  const action = { label: t("download"), run: () => void attempt(downloadCheckpoint) };
+  warning = text ? { kind: "warning", text, action } : null;
+  if (warning) notify(warning);
+}
+
+/** The same object while the text is the same, so that it is stored once. Null if its file has gone from the disk. */
+async function currentText(): Promise<Text | null> {
+  const [chosen, options, written] = [source.peek(), readOptions.peek(), conversations.peek()];
+  const known = lastText?.source === chosen ? lastText.text : null;
+  if (known?.options === options && known.conversations === written) return known;
+  const read = async (file: File) => ({ name: file.name, content: await file.arrayBuffer() });
+  const files =
+    typeof chosen === "string" ? chosen : (known?.source ?? (await Promise.all(chosen.map(read)).catch(() => null)));
+  if (files === null) return null;
+  return (lastText = { source: chosen, text: { source: files, options, conversations: written } }).text;
+}
+
+async function saveNow(): Promise<void> {
+  waiting = false;
+  if (paused || !model.peek() || pythonState.peek() !== "ready") return;
+  const [began, running] = [performance.now(), phase.peek() === "running"];
+  due = began + LEAST_MS;
+  const { name, step, fresh, content } = await call("autosave.take", {});
+  if (fresh) [latest, stored] = [null, null];
+  if (!content) {
+    point(null);
+    return warn(t("tooLarge"));
+  }
+  // Another text may be chosen while a model rests, but its run still needs the one that it learned from.
+  const text = latest?.text && latest.entry.step === step ? latest.text : await currentText();
+  const entry = { version: VERSION, id: "", writer, time: Date.now(), name, step, bytes: content.length, running };
+  latest = { entry, checkpoint: content, text };
+  try {
+    point(await writeSave(latest, stored));
+    warn(null);
+  } catch (error) {
+    point(stored);
+    warn(t((error as Error | null)?.name === "QuotaExceededError" ? "full" : "refused"));
+  }
+  due = began + Math.min(Math.max(20 * (performance.now() - began), LEAST_MS), MOST_MS);
+}
+
+/** Saves after any save that is under way. */
+export function autosave(): Promise<unknown> {
+  if (!waiting) queue = queue.then(() => report(saveNow));
+  waiting = true;
+  return queue;
+}
+
+/** Puts a save's model in hand. Later saves replace it if it is `own`, and otherwise leave it alone. */
+export async function takeUp(save: Save, own: boolean): Promise<void> {
+  await queue;
+  paused = true;
+  try {
+    await call("autosave.restore", { name: save.entry.name, content: save.checkpoint });
+    if (save !== latest) point(own ? save : null);
+    latest = save;
+  } finally {
+    paused = false;
+  }
+}
+
+// A run's own reports set the pace, since a hidden tab's timers are slowed.
+on("train.Report", () => {
+  if (performance.now() >= due) queueMicrotask(autosave);
+});
+phase.subscribe((now) => {
+  if (now === "preparing") due = 0;
+  if (now === "idle") void autosave();
+});
+model.subscribe((info) => {
+  if (info && !paused && phase.peek() === "idle") void autosave();
+  if (!info && !paused && pythonState.peek() === "ready") point(null);
+});
+document.addEventListener("visibilitychange", () => document.hidden && phase.peek() === "running" && autosave());
+addEventListener("beforeunload", (event) => {
+  if (warning && latest) event.preventDefault();
+});

@@ -1,0 +1,34 @@
+/** Starts the page's choices from what suits the device, unless the address or the user has chosen a size. */
+import { choices, choose } from "./choices.ts";
+import { device } from "./device.ts";
+import { link } from "./link.ts";
+
+const SHAPE = ["layers", "heads", "width", "context"];
+
+/** The size that we last put in place, and the settings that went with it. */
+let ours = { preset: choices.peek().preset, changes: {} as Record<string, unknown> };
+let overruled = link.has("preset");
+
+/** The user's changes: all but those that we made and that still stand. */
+const theirs = () =>
+  Object.fromEntries(Object.entries(choices.peek().changes).filter(([name, value]) => ours.changes[name] !== value));
+
+export function takeSuggestion(): void {
+  const suggestion = device.peek()?.suggestion;
+  if (!suggestion) return;
+  const kept = Object.fromEntries(Object.entries(theirs()).filter(([name]) => !SHAPE.includes(name)));
+  ours = { preset: suggestion.preset, changes: suggestion.changes };
+  choose({ preset: ours.preset, changes: { ...ours.changes, ...kept } });
+}
+
+device.subscribe(() => {
+  if (!overruled && !SHAPE.some((name) => name in choices.peek().changes)) takeSuggestion();
+});
+
+// A batch or a number of steps that was suggested for one size does not follow the user to another.
+choices.subscribe(({ preset }) => {
+  if (preset === ours.preset) return;
+  const changes = theirs();
+  [ours, overruled] = [{ preset, changes: {} }, true];
+  choose({ changes });
+});

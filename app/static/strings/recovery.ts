@@ -1,0 +1,32 @@
+import { catalogue } from "./catalogue.ts";
+
+export const t = catalogue({
+  device: ["Device", "Laite"],
+  notAsAsked: [
+    "{asked} cannot be used here, so {used} does the work.",
+    "{asked} ei toimi tässä, joten työn tekee {used}.",
+  ],
+  why: ["See why", "Katso syy"],
+  download: ["Download the model", "Lataa malli koneelle"],
+  full: [
+    "The browser’s storage is full, so your model is not being saved. Download it, or delete old saves on the Device page.",
+    "Selaimen tallennustila on täynnä, joten malliasi ei tallenneta. Lataa se koneelle tai poista vanhoja tallennuksia Laite-sivulla.",
+  ],
+  refused: [
+    "This browser does not let the page store anything, so your model is not being saved. Download it before you leave.",
+    "Tämä selain ei anna sivun tallentaa mitään, joten malliasi ei tallenneta. Lataa se koneelle ennen kuin poistut.",
+  ],
+  tooLarge: [
+    "This model is too large to be saved automatically. If you change it, download it before you leave.",
+    "Tämä malli on liian suuri automaattisesti tallennettavaksi. Jos muutat sitä, lataa se koneelle ennen kuin poistut.",
+  ],
+  restored: ["{name} is back, as it was saved at step {step}.", "{name} on palautettu askeleen {step} tallennuksesta."],
+  offer: ["This browser has {name}, saved at step {step}.", "Selaimessa on tallessa {name}, askeleelta {step}."],
+  bringBack: ["Bring it back", "Palauta se"],
+  gone: ["That save has been deleted. Choose another.", "Tallennus on poistettu. Valitse toinen."],
+  deviceLost: [
+    "The graphics card stopped answering, so it was started again.",
+    "Näytönohjain lakkasi vastaamasta, joten se käynnistettiin uudelleen.",
+  ],
+  workerLost: ["Python stopped, so it was started again.", "Python pysähtyi, joten se käynnistettiin uudelleen."],
+});

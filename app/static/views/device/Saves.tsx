@@ -1,0 +1,54 @@
+import { useEffect } from "preact/hooks";
+import { Card } from "../../components/Page.tsx";
+import { saveFile } from "../../store/files.ts";
+import { attempt, Problem } from "../../store/notices.ts";
+import { offline } from "../../store/offline.ts";
+import { language } from "../../store/preferences.ts";
+import { openSave } from "../../store/recovery.ts";
+import { phase } from "../../store/run.ts";
+import { deleteSave, entries, listSaves, readSave, type Entry } from "../../store/saves.ts";
+import { formatBytes, formatNumber } from "../../strings/catalogue.ts";
+import { t } from "../../strings/device.ts";
+import { t as tRecovery } from "../../strings/recovery.ts";
+import { Table } from "./Table.tsx";
+
+async function download({ id, name }: Entry): Promise<void> {
+  const save = await readSave(id);
+  if (!save) throw new Problem(tRecovery("gone"));
+  saveFile(`${name}.chalklm.zip`, save.checkpoint, "application/zip");
+}
+
+function Actions({ entry }: { entry: Entry }) {
+  const { id, name, step } = entry;
+  return (
+    <div class="row">
+      <button disabled={phase.value !== "idle"} onClick={() => attempt(() => openSave(id))}>
+        {t("open")}
+      </button>
+      <button onClick={() => attempt(() => download(entry))}>{t("download")}</button>
+      <button onClick={() => confirm(t("sure", { name, step })) && attempt(() => deleteSave(id))}>{t("delete")}</button>
+    </div>
+  );
+}
+
+export function Saves() {
+  useEffect(() => void listSaves().catch(() => {}), []); // refused storage holds nothing, and autosave reports it
+  const locale = language.value === "en" ? "en-GB" : language.value;
+  const rows = entries.value.map((entry) => [
+    entry.name,
+    formatNumber(entry.step),
+    new Date(entry.time).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" }),
+    formatBytes(entry.bytes),
+    <Actions key={entry.id} entry={entry} />,
+  ]);
+  return (
+    <Card title={t("saves")}>
+      {rows.length ? (
+        <Table label={t("saves")} head={[t("model"), t("step"), t("saved"), t("size"), t("actions")]} rows={rows} />
+      ) : (
+        <p class="muted">{t("noSaves")}</p>
+      )}
+      <p data-testid="offline">{t(offline.value)}</p>
+    </Card>
+  );
+}

@@ -1,0 +1,48 @@
+"""The exported site, on a plain web host under a sub-path: offline, and through an update."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from chalklm.cli import export_site
+from e2e.browser import serve_folder
+from e2e.machines import ENDLESS, show, train_and_stop
+
+COPIES = "caches.keys()"
+
+
+@pytest.fixture
+def site(built, tmp_path):
+    export_site.run(folder := tmp_path / "host" / "class" / "7b")
+    return folder
+
+
+def test_the_site_updates_cleanly_and_then_trains_with_its_host_gone(new_page, site):
+    page = new_page(service_workers="allow")
+    with serve_folder(site.parent.parent) as host:
+        address = f"{host}/class/7b/?{ENDLESS}&backend=numpy"
+        page.goto(f"{address}#device")
+        expect(page.get_by_test_id("offline")).to_contain_text("now works without a connection")
+        [old] = page.evaluate(COPIES)
+
+        index, worker = site / "index.html", site / "sw.js"
+        index.write_text(index.read_text("utf-8").replace("<body>", '<body data-edition="2">'), "utf-8")
+        worker.write_text(re.sub(r'"version":"\w+"', '"version":"second"', worker.read_text("utf-8")), "utf-8")
+        later = page.context.new_page()
+        later.goto(address)
+        expect(later.locator("body")).to_have_attribute("data-edition", "2")
+        while not later.evaluate("async () => !!(await navigator.serviceWorker.getRegistration()).waiting"):
+            later.wait_for_timeout(100)
+        assert old in later.evaluate(COPIES)  # the first tab may still need it
+        page.close()
+        later.goto("about:blank")
+        later.wait_for_timeout(1000)
+
+    later.goto(address)
+    expect(later.locator("body")).to_have_attribute("data-edition", "2")
+    assert train_and_stop(later, 30) < 4
+    expect(later.get_by_role("button", name="Upload to the server")).to_have_count(0)
+    assert [name.split()[-1] for name in later.evaluate(COPIES)] == ["second"]
+    show(later, "talk")
+    expect(later.get_by_label("Prompt", exact=True)).to_be_visible()

@@ -1,0 +1,145 @@
+"""A pupil's work outlives the page, the worker and the storage. The first tests share one run, in order."""
+
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from e2e.machines import (
+    ENDLESS,
+    SMALL,
+    kill_worker,
+    press,
+    restored_step,
+    saves,
+    show,
+    step,
+    stop,
+    train_and_stop,
+    wait_for_save,
+    wait_past,
+)
+
+ESSAY = {"name": "essay.txt", "mimeType": "text/plain", "buffer": b"a hen met an ox and ran home. " * 80}
+WATCH_WAKE_LOCK = """
+    globalThis.awake = 0;
+    if (navigator.wakeLock) navigator.wakeLock.request = async () => (awake++, { release: () => awake-- });
+"""
+
+
+@pytest.fixture(scope="module")
+def page(new_page, server):
+    """In mid-run, on a text that only this page has."""
+    page = new_page()
+    page.add_init_script(WATCH_WAKE_LOCK)
+    page.goto(f"{server}/?{ENDLESS}&backend=numpy#data")
+    page.get_by_label("Drop files here").set_input_files(ESSAY)
+    show(page, "train")
+    press(page, "Train")
+    return page
+
+
+def test_a_run_is_saved_as_it_goes_and_goes_on_after_a_reload(page):
+    first = wait_for_save(page)
+    later = wait_for_save(page, lambda entry: entry["step"] > first["step"])
+    assert (later["id"], later["name"]) == (first["id"], "essay")
+    page.reload()
+    assert restored_step(page) >= later["step"]
+    wait_past(page, restored_step(page))
+
+
+def test_a_run_holds_a_wake_lock_and_needs_no_timer_or_frame_when_hidden(page):
+    page.wait_for_function("awake === 1")
+    hide = """hidden => {
+        globalThis.real ??= { setTimeout, requestAnimationFrame };
+        Object.assign(globalThis, hidden ? { setTimeout() {}, requestAnimationFrame() {} } : real);
+        Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    page.evaluate(hide, True)
+    now = page.evaluate("Date.now()")
+    on_hiding = wait_for_save(page, lambda entry: entry["time"] >= now - 100)
+    wait_for_save(page, lambda entry: entry["step"] > on_hiding["step"])
+    assert page.evaluate("awake") == 0
+    page.evaluate(hide, False)
+    page.wait_for_function("awake === 1")
+
+
+def test_a_run_goes_on_after_its_worker_is_killed(page):
+    saved = saves(page)[-1]["step"]
+    kill_worker(page)
+    back = restored_step(page, "Python stopped")
+    assert back >= saved
+    wait_past(page, back)
+    stop(page)
+    page.wait_for_function("awake === 0")
+    assert len(saves(page)) == 1
+
+
+def test_another_tab_goes_on_from_a_copy_and_a_closed_tab_loses_nothing(page, server):
+    theirs = wait_for_save(page, lambda entry: entry["step"] == step(page) and not entry["running"])
+    other = page.context.new_page()
+    other.goto(f"{server}/?{SMALL}&backend=numpy")
+    press(other, "Bring it back")
+    assert restored_step(other) == theirs["step"]
+    page.close()
+    press(other, "Keep going")
+    wait_past(other, theirs["step"])
+    stop(other)
+    wait_for_save(other, lambda entry: entry["step"] == step(other))
+    assert saves(other)[0] == theirs
+
+    show(other, "device")
+    rows = other.get_by_role("row").filter(has_text="essay")
+    expect(rows).to_have_count(2)
+    other.on("dialog", lambda dialog: dialog.accept())
+    rows.first.get_by_role("button", name="Delete").click()
+    expect(rows).to_have_count(1)
+    assert saves(other) == [theirs]
+    other.close()
+
+
+@pytest.fixture(scope="module")
+def cramped(new_page, server):
+    """A page whose origin has room for almost nothing."""
+    page = new_page()
+    page.context.new_cdp_session(page).send("Storage.overrideQuotaForOrigin", {"origin": server, "quotaSize": 5000})
+    page.goto(f"{server}/?{ENDLESS}&backend=numpy")
+    return page
+
+
+def test_full_storage_is_reported_with_a_download(cramped):
+    train_and_stop(cramped, 3)
+    expect(cramped.get_by_text("storage is full")).to_be_visible()
+    with cramped.expect_download() as download:
+        press(cramped, "Download the model")
+    assert zipfile.ZipFile(download.value.path()).testzip() is None
+    assert saves(cramped) == []
+
+
+def test_refused_storage_is_reported(cramped):
+    cramped.evaluate("() => { indexedDB.open = () => { throw new DOMException('Denied', 'SecurityError') } }")
+    press(cramped, "Keep going")
+    expect(cramped.get_by_text("does not let the page store anything")).to_be_visible()
+    stop(cramped)
+
+
+def test_a_run_that_cannot_fit_or_blows_up_says_what_to_try(cramped):
+    page, before = cramped, step(cramped)
+
+    def train_with(**settings):
+        show(page, "model")
+        page.get_by_label("Width").wait_for()
+        page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
+        for label, value in settings.items():
+            page.get_by_label(label.replace("_", " "), exact=True).fill(str(value))
+        show(page, "train")
+        press(page, "Train")
+
+    train_with(Width=8192)
+    expect(page.get_by_role("alert").filter(has_text="will fit")).to_be_visible()
+    assert step(page) == before
+    train_with(Width=16, Learning_rate=100)
+    alert = page.get_by_role("alert").filter(has_text="stopped being a number")
+    expect(alert).to_contain_text("lower learning rate")
+    expect(alert).to_contain_text(f"from step {step(page)}.")
