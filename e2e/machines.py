@@ -1,12 +1,18 @@
 """Stands in for other people's machines, and drives the page on them."""
 
 import re
+import time
 
+import pytest
 from playwright.sync_api import expect
+
+from e2e.browser import launch_chromium
+from e2e.conftest import TIMEOUT_MS
 
 SMALL = "dataset=names&preset=mini&width=16&batch=4&recipe=v2&rate=0.01&seed=1"
 ENDLESS = f"{SMALL}&steps=1000000"
 
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 NO_WEBGPU = "delete WorkerNavigator.prototype.gpu;"
 PLAIN_WEBGPU = """{
     const { requestDevice } = GPUAdapter.prototype;
@@ -24,16 +30,23 @@ WRONG_WEBGPU = """{
 }"""
 SMALL_TEXTURES = """{
     const { prototype } = WebGL2RenderingContext;
-    const { getParameter, texStorage2D } = prototype;
+    const { getParameter, texStorage3D } = prototype;
     prototype.getParameter = function (name) {
         onmessage = () => this.getExtension("WEBGL_lose_context").loseContext();
         return name === this.MAX_TEXTURE_SIZE ? 4096 : getParameter.call(this, name);
     };
-    prototype.texStorage2D = function (target, levels, format, width, height) {
+    prototype.texStorage3D = function (target, levels, format, width, height, layers) {
         if (Math.max(width, height) > 4096) throw new Error(`A texture of ${width} by ${height}`);
-        return texStorage2D.call(this, target, levels, format, width, height);
+        return texStorage3D.call(this, target, levels, format, width, height, layers);
     };
 }"""
+
+
+@pytest.fixture(scope="module", name="browser")
+def browser_without_gpu(playwright):
+    """Importing this replaces the module's browser by one that has no GPU at all, and draws pages more cheaply."""
+    with launch_chromium(playwright, NO_GPU) as chromium:
+        yield chromium
 
 
 def alter_worker(page, *scripts):
@@ -105,8 +118,9 @@ def saves(page):
 
 
 def wait_for_save(page, wanted=lambda entry: True):
-    for _ in range(1200):
+    deadline = time.monotonic() + TIMEOUT_MS / 1000
+    while time.monotonic() < deadline:
         if found := [entry for entry in saves(page) if wanted(entry)]:
             return found[-1]
-        page.wait_for_timeout(100)
+        page.wait_for_timeout(300)
     raise AssertionError(f"No such save among {saves(page)}")

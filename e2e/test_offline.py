@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from chalklm.cli import export_site
 from e2e.browser import serve_folder
-from e2e.machines import ENDLESS, show, train_and_stop
+from e2e.machines import ENDLESS, browser_without_gpu, show, train_and_stop  # noqa: F401
 
 COPIES = "caches.keys()"
 

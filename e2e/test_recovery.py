@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from e2e.machines import (
     ENDLESS,
     SMALL,
+    browser_without_gpu,  # noqa: F401
     kill_worker,
     press,
     restored_step,

@@ -9,8 +9,8 @@ import { phase } from "./run.ts";
 import { newId, VERSION, writeSave, type Save, type Text } from "./saves.ts";
 import { remember } from "./storage.ts";
 
-/** Between saves in a run: the least, unless saving would then take over a twentieth of the time. */
-const [LEAST_MS, MOST_MS] = [8_000, 22_000];
+/** Between saves in a run: the least, unless saving would then take over a tenth of the time. */
+const [LEAST_MS, MOST_MS] = [6_000, 20_000];
 const writer = newId();
 
 /** The newest copy of the model in hand. It outlives the worker, even where nothing can be stored. */
@@ -70,7 +70,7 @@ async function saveNow(): Promise<void> {
     point(stored);
     warn(t((error as Error | null)?.name === "QuotaExceededError" ? "full" : "refused"));
   }
-  due = began + Math.min(Math.max(20 * (performance.now() - began), LEAST_MS), MOST_MS);
+  due = began + Math.min(Math.max(10 * (performance.now() - began), LEAST_MS), MOST_MS);
 }
 
 /** Saves after any save that is under way. */

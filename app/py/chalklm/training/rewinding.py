@@ -19,6 +19,7 @@ from chalklm.training.trainer import DivergedError, Trainer
 LEAST_SECONDS, TIME_SHARE = 0.5, 0.02  # between copies, and of the run's time that they may take
 MOST_PARAMETERS = 40_000_000  # past this, two copies with the optimiser's state would fill a tab's memory
 STEPS_JUDGED = 8
+LARGEST_WEIGHT = 1e3  # far larger ones overflow a norm, and the loss then looks like that of a new model
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ async def run_guarded(trainer: Trainer, until: int | None = None) -> AsyncIterat
     try:
         async for progress in trainer.run(until):
             if good and latest and progress.step > latest.step:
-                good, latest = latest if _sound(trainer.history.losses, good.step, latest.step) else good, None
+                good, latest = latest if _sound(trainer.history.losses, good.step, latest) else good, None
             yield progress
             if good and not latest and (began := time.monotonic()) >= due:
                 latest = await _copy(trainer)
@@ -65,11 +66,12 @@ async def _copy(trainer: Trainer) -> _Copy:
         return _Copy(trainer.step, weights, await trainer.save_state())
 
 
-def _sound(losses: Sequence[float], trusted: int, step: int) -> bool:
-    """`losses[n]` is what the weights after n steps scored. A slow climb is caught against the best stretch."""
+def _sound(losses: Sequence[float], trusted: int, copy: _Copy) -> bool:
+    """`losses[n]` is what the weights after n steps scored."""
 
     def level(start: int) -> float:
         return statistics.fmean(losses[start : start + STEPS_JUDGED])
 
-    before = min(losses[trusted], level(trusted), level(max(step - STEPS_JUDGED, trusted)))
-    return level(step) <= 1.25 * before + 0.5
+    before = min(losses[trusted], level(trusted), level(max(copy.step - STEPS_JUDGED, trusted)))
+    tame = all(abs(weight).max() < LARGEST_WEIGHT for weight in copy.weights)
+    return tame and level(copy.step) <= 1.25 * before + 0.5

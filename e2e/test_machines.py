@@ -1,0 +1,154 @@
+"""The page on machines that lack something."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from e2e.browser import SITE, SOFTWARE_GPU, launch_chromium, serve_folder
+from e2e.conftest import TIMEOUT_MS
+from e2e.machines import (
+    ENDLESS,
+    NO_GPU,
+    NO_WEBGPU,
+    PLAIN_WEBGPU,
+    SMALL_TEXTURES,
+    WRONG_WEBGPU,
+    alter_worker,
+    lose_device,
+    press,
+    restored_step,
+    show,
+    step,
+    stop,
+    train_and_stop,
+    wait_for_save,
+    wait_past,
+)
+
+UNTRAINED = 4.0  # about the loss of an even guess among the names' characters
+
+
+def plain_page(chromium):
+    page = chromium.new_page(locale="en-GB")
+    page.set_default_timeout(TIMEOUT_MS)
+    return page
+
+
+def fact(page, name):
+    return page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True)).get_by_role("cell")
+
+
+def test_with_no_gpu_at_all_numpy_trains_the_suggested_size(playwright, server):
+    with launch_chromium(playwright, NO_GPU) as chromium:
+        page = plain_page(chromium)
+        page.goto(f"{server}/?dataset=names")
+        assert train_and_stop(page, 30) < UNTRAINED - 0.5  # pressed before the back end is known
+        expect(page.get_by_test_id("backend")).to_have_text("NumPy")
+        expect(page.get_by_label("Size")).to_have_value("mini")
+        page.get_by_role("link", name="Why, and how to get something faster").click()
+        for name in ("webgpu", "webgl"):
+            expect(page.get_by_test_id(f"verdict-{name}")).to_contain_text("does not offer it")
+        expect(page.get_by_text("Turn on graphics acceleration")).to_be_visible()
+
+        page.get_by_label("Back end").select_option("webgpu")
+        expect(page.get_by_role("alert")).to_contain_text("no WebGPU")
+        press(page, "Time a step")  # the back end that there was still works
+        expect(fact(page, "Whole step").last).to_have_text(re.compile(r"\d"))
+        expect(page.get_by_role("rowheader", name="matmul").first).to_be_visible()
+
+
+def test_an_insecure_origin_trains_on_webgl_saves_and_says_why(playwright, built):
+    flags = [*SOFTWARE_GPU, "--no-proxy-server", "--host-resolver-rules=MAP classroom.test 127.0.0.1"]
+    with serve_folder(SITE) as address, launch_chromium(playwright, flags) as chromium:
+        page, errors = plain_page(chromium), []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(f"{address.replace('127.0.0.1', 'classroom.test')}/?{ENDLESS}#device")
+        assert not page.evaluate("isSecureContext")
+        expect(page.get_by_test_id("verdict-webgpu")).to_contain_text("only over HTTPS")
+        expect(page.get_by_text("Open this page at an https:// address")).to_be_visible()
+        expect(page.get_by_test_id("offline")).to_contain_text("needs a connection")
+        press(page, "Copy the report")
+        expect(page.get_by_text("Copied.")).to_be_visible()
+
+        page.get_by_label("Back end").select_option("webgl")
+        expect(page.get_by_test_id("verdict-webgl")).to_contain_text("asked for it")
+        show(page, "train")
+        assert train_and_stop(page, 3) < UNTRAINED + 0.3
+        saved = wait_for_save(page, lambda entry: not entry["running"])
+        page.reload()
+        assert restored_step(page) == saved["step"]
+        expect(page.get_by_test_id("backend")).to_have_text("WebGL2")  # the choice is remembered
+        assert not errors
+
+
+def test_a_back_end_that_computes_wrongly_is_passed_over(new_page, server):
+    page = new_page()
+    alter_worker(page, WRONG_WEBGPU)
+    page.goto(f"{server}/?{ENDLESS}&backend=webgpu")
+    expect(page.get_by_text("WebGPU cannot be used here")).to_be_visible()
+    page.get_by_role("link", name="See why").click()
+    expect(page.get_by_test_id("verdict-webgpu")).to_contain_text("wrong answers (attention")
+    expect(page.get_by_test_id("backend")).not_to_have_text("WebGPU")
+    page.close()
+
+
+def test_without_webgpu_a_4096_texture_limit_trains_and_outlives_a_lost_context(new_page, server):
+    page = new_page()
+    alter_worker(page, NO_WEBGPU, SMALL_TEXTURES)
+    page.goto(f"{server}/?{ENDLESS.replace('batch=4', 'batch=260')}&backend=webgl")  # 4,160 rows of tokens
+    press(page, "Train")
+    saved = wait_for_save(page)
+    lose_device(page)
+    back = restored_step(page, "The graphics card stopped answering")
+    assert back >= saved["step"]
+    wait_past(page, back + 1)
+    expect(page.get_by_test_id("backend")).to_have_text("WebGL2")
+    assert float(page.get_by_test_id("loss").inner_text()) < UNTRAINED + 0.3
+    show(page, "device")
+    expect(fact(page, "side")).to_have_text("4096")
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def plain(new_page, server):
+    """In mid-run on WebGPU, with its default limits and no optional feature. The tests share it, in order."""
+    page = new_page()
+    alter_worker(page, PLAIN_WEBGPU)
+    page.goto(f"{server}/?{ENDLESS}&backend=webgpu")
+    press(page, "Train")
+    return page
+
+
+def test_default_limits_train_and_outlive_a_lost_device(plain):
+    saved = wait_for_save(plain)
+    lose_device(plain)
+    back = restored_step(plain, "The graphics card stopped answering")
+    assert back >= saved["step"]
+    wait_past(plain, back)
+    expect(plain.get_by_test_id("backend")).to_have_text("WebGPU")
+    show(plain, "device")
+    for name, value in {"binding bytes": 2**27, "f16": "false", "subgroup": 1, "timestamps": "false"}.items():
+        expect(fact(plain, name)).to_have_text(str(value))
+
+
+@pytest.mark.parametrize(("name", "title"), [("webgl", "WebGL2"), ("numpy", "NumPy")])
+def test_a_run_moves_to_another_back_end_as_it_goes(plain, name, title):
+    show(plain, "device")
+    plain.get_by_label("Back end").select_option(name)
+    expect(plain.get_by_test_id("backend")).to_have_text(title)
+    show(plain, "train")
+    moved_at = step(plain)
+    assert moved_at > 0
+    wait_past(plain, moved_at + 5)
+    assert float(plain.get_by_test_id("loss").inner_text()) < UNTRAINED
+
+
+def test_the_device_page_checks_each_kernel_for_the_report(plain):
+    stop(plain)
+    show(plain, "device")
+    plain.get_by_label("Back end").select_option("webgl")
+    expect(plain.get_by_test_id("backend")).to_have_text("WebGL2")
+    press(plain, "Check the kernels")
+    expect(plain.get_by_role("cell", name="Right", exact=True)).to_have_count(14)
+    expect(plain.get_by_role("textbox", name="Report")).to_have_value(re.compile(r"WebGL2 on .*attention: right", re.S))
