@@ -13,7 +13,9 @@ export async function until<T>(look: () => T | null | undefined | false, everyMs
 export function visit(address: string) {
   const frame = Object.assign(document.createElement("iframe"), { src: address, width: "1280", height: "800" });
   document.body.append(frame);
-  const all = <E extends Element>(selector: string) => [...(frame.contentDocument?.querySelectorAll<E>(selector) ?? [])];
+  const all = <E extends Element>(selector: string) => [
+    ...(frame.contentDocument?.querySelectorAll<E>(selector) ?? []),
+  ];
   return {
     all,
     shown: (id: string) => all(`[data-testid=${id}]`)[0]?.textContent ?? "",

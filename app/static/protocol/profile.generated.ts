@@ -56,6 +56,7 @@ export interface Profile {
   mixed: boolean;
   step: Row;
   kernels: Array<Row>;
+  problem: string;
 }
 
 export interface Row {

@@ -36,7 +36,9 @@ def run(
     figures = (Column(heading, justify="right") for heading in ("calls", "ms", "GFLOP/s", "GB/s"))
     table = Table(Column("kernel", overflow="fold"), *figures, box=box.SIMPLE_HEAD)
     for row in (found.step, *found.kernels):
-        rates = (f"{total / row.seconds / 1e9:,.2f}" if row.seconds and total else "" for total in (row.flops, row.bytes))
+        rates = (
+            f"{total / row.seconds / 1e9:,.2f}" if row.seconds and total else "" for total in (row.flops, row.bytes)
+        )
         table.add_row(row.name, str(row.calls), f"{row.seconds * 1e3:,.3f}", *rates)
     console = Console(markup=False, highlight=False)
     console.print(f"{found.device}, {'mixed precision' if found.mixed else 'f32'}", table, found.problem, sep="\n")

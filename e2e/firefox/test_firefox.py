@@ -39,7 +39,10 @@ def page(playwright, server):
     """Stock Firefox, which Playwright drives through WebDriver BiDi."""
     path = program("firefox-esr", "firefox")
     options = {"channel": "moz-firefox", "executable_path": path, "firefox_user_prefs": PREFERENCES}
-    with display() as variables, playwright.firefox.launch(headless=False, env=os.environ | variables, **options) as fox:
+    with (
+        display() as variables,
+        playwright.firefox.launch(headless=False, env=os.environ | variables, **options) as fox,
+    ):
         page = fox.new_page()
         page.set_default_timeout(TIMEOUT_MS)
         page.goto(f"{server}/?{ENDLESS}&backend=numpy&lang=en")
