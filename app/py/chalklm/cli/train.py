@@ -21,7 +21,7 @@ def run(
     out: Annotated[Path, Option(dir_okay=False, help="Where to save the checkpoint.")],
     files: Annotated[list[Path] | None, Argument(help="The text to learn from.", metavar="FILE...")] = None,
     task: Annotated[str | None, Option(help="In place of files: addition, reversing, sorting or brackets.")] = None,
-    preset: Annotated[str | None, Option(help="tiny, small, base or baby.", show_default="small")] = None,
+    preset: Annotated[str | None, Option(help="mini, tiny, small, base or baby.", show_default="small")] = None,
     recipe: Annotated[str | None, Option(help="default, v1 or v2.", show_default="default")] = None,
     steps: Annotated[int | None, Option(min=1, help="The length of the schedule.", show_default="by preset")] = None,
     seed: Annotated[int | None, Option(show_default="0")] = None,
