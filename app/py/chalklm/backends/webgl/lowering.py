@@ -32,6 +32,7 @@ class Step:
 @dataclass(frozen=True)
 class Lowered:
     graph: Graph
+    adapter: Adapter
     steps: list[Step]
     layouts: dict[Node, Layout]  # of all that is in a texture
     slots: dict[Node, Slot]  # for values that live for part of a run
@@ -44,19 +45,19 @@ def lower(graph: Graph, adapter: Adapter) -> Lowered:
     fixed = {new: layouts[variable] for variable, new in graph.updates.items()}
     steps = [step for kernel in fuse(graph, _RULES) for step in _steps(kernel, fixed, adapter)]
     layouts.update({node: step.how.layout for step in steps for node in step.stores})
-    return Lowered(graph, steps, layouts, _share_textures(graph, steps))
+    return Lowered(graph, adapter, steps, layouts, _share_textures(graph, steps))
 
 
 def _steps(kernel: Kernel, fixed: dict[Node, Layout], adapter: Adapter) -> Iterator[Step]:
     """A draw has few targets, all of one layout, and a variable's layout is fixed. So a kernel may take several."""
     reads, waiting = list(kernel.reads), kernel.stores
     if (anchor := kernel.anchor) is not None:
-        how = anchor_pass(anchor, len(waiting), adapter)
+        how = anchor_pass(anchor, adapter)
         fitting = len(waiting) * how.layout.planes <= adapter.targets
         if fitting and all(fixed.get(node, how.layout) == how.layout for node in waiting):
             yield Step(how, anchor, reads, waiting)
             return
-        yield Step(anchor_pass(anchor, 1, adapter), anchor, reads, [anchor])
+        yield Step(how, anchor, reads, [anchor])
         reads, waiting = [*reads, anchor], [node for node in waiting if node is not anchor]
     usual = next((fixed[node] for node in waiting if node in fixed), None) or Layout.plain(waiting[0].shape, adapter)
     groups = defaultdict(list)

@@ -33,8 +33,7 @@ class Pass:
     fetches: int = 0  # by one fragment, in its loop
 
 
-def anchor_pass(node: Node, results: int, adapter: Adapter) -> Pass:
-    """`results` is how many tensors the draw should store, if there are targets enough."""
+def anchor_pass(node: Node, adapter: Adapter) -> Pass:
     if node.op in REDUCTIONS:
         return _reduce(node, adapter)
     if node.op in ROW_OPS:
@@ -42,7 +41,7 @@ def anchor_pass(node: Node, results: int, adapter: Adapter) -> Pass:
     if node.op == "sample":
         return _sample(node, adapter)
     rows, columns = node.shape[-2:]
-    tall = rows % 8 == 0 and 8 * results <= adapter.targets and node.size // 32 >= adapter.crowd // 2
+    tall = rows % 8 == 0 and adapter.targets >= 8 and node.size // 32 >= adapter.crowd // 4
     layout = Layout(node.size // (rows * columns), rows, columns, 8 if tall else 4 if rows > 1 else 1, adapter)
     return _matmul(node, layout) if node.op == "matmul" else _scatter(node, layout)
 
@@ -58,9 +57,19 @@ def _matmul(node: Node, layout: Layout) -> Pass:
     constants: dict[str, Any] = _loop(node, loop_turns(node), layout.stacks)
     batch, flip_a = constants["BATCH"], node.attrs["flip_a"] and planes > 1  # one row and one column lie alike
     constants |= {"FLIP_A": flip_a, "FLIP_B": node.attrs["flip_b"], "TRIANGLE": node.attrs.get("triangle", "")}
+    constants["SHARING"] = layout.adapter.sharing if _can_share(layout, constants) else 0
     left = (batch, *a.shape[-2:]) if planes > 1 else (batch, 1, a.size // batch)
     operands = {"a": Operand(a, left, 4 if flip_a else planes), "b": Operand(b, (batch, *b.shape[-2:]), 4)}
     return Pass(layout, "matmul", constants, operands, node.attrs["stretch"] * (planes + 4))
+
+
+def _can_share(layout: Layout, constants: dict[str, Any]) -> bool:
+    """Each square of four fragments must lie in one matrix, and all must go through the same pairs of turns."""
+    width, height, _ = layout.extent
+    abreast, stretch = width // layout.texels, constants["STRETCH"]
+    if constants["TRIANGLE"] or stretch % 2 or constants["TURNS"] % stretch or width % layout.texels:
+        return False
+    return layout.texels % 2 == height % 2 == layout.blocks % (2 * abreast) == 0
 
 
 def _scatter(node: Node, layout: Layout) -> Pass:

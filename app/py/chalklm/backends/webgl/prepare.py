@@ -3,7 +3,7 @@
 import math
 
 from chalklm.backends.rewriting import reduction, reduction_shape, reshape, separate_results
-from chalklm.backends.sizes import ceil_div
+from chalklm.backends.sizes import ceil_div, power_of_two
 from chalklm.backends.webgl.attention import Attention
 from chalklm.backends.webgl.device import Adapter
 from chalklm.backends.webgl.packs import through_pack
@@ -48,8 +48,8 @@ def _cut(node: Node, adapter: Adapter) -> Node:
         few = turns > LONG_LOOP and fragments < adapter.crowd // 8
         return _in_parts(node, ceil_div(turns, min(math.isqrt(turns), LONG_LOOP // 2)) if few else 1, adapter)
     if node.op in ("matmul", "scatter"):
-        turns, fragments = loop_turns(node), ceil_div(node.size, 4 * min(node.shape[-2], 4))
-        wanted = min(adapter.crowd // fragments, turns // 32, LONG_LOOP)
+        turns, fragments = loop_turns(node), ceil_div(node.size, 4 * min(node.shape[-2], 8))
+        wanted = power_of_two(min(adapter.crowd // fragments, turns // 32, LONG_LOOP) + 1) // 2
         return _in_parts(node, wanted if turns >= LONG_LOOP else 1, adapter)
     return node
 
@@ -57,7 +57,7 @@ def _cut(node: Node, adapter: Adapter) -> Node:
 def _in_parts(node: Node, parts: int, adapter: Adapter) -> Node:
     """The op run on stretches of its loop, and then over the results of those."""
     turns = loop_turns(node)
-    stretch = min(ceil_div(turns, max(parts, 1)), LONGEST_LOOP)
+    stretch = ceil_div(turns, max(parts, ceil_div(turns, LONGEST_LOOP)))
     parts = ceil_div(turns, stretch)
     partial = Node(node.op, node.inputs, (parts, *node.shape), stretch=stretch, **node.attrs)
     return _joined(partial, node.op if node.op in REDUCTIONS else "sum", adapter)
