@@ -101,7 +101,7 @@ async def test_a_refused_shader_is_explained_and_the_weights_survive(gpu):
 
 
 async def test_the_tuner_chooses_a_variant_and_it_is_remembered(gpu, monkeypatch):
-    for name, value in {"_TIME": 4, "_WIDTH": 16, "_HIDDEN": 16, "ROUNDS": 2}.items():
+    for name, value in {"_TIME": 4, "_WIDTH": 16, "_HIDDEN": 16}.items():
         monkeypatch.setattr(tuning, name, value)
     seconds = {("large", False): 3.0, ("medium", False): 2.0, ("small", False): 4.0, ("medium", True): 1.0}
 
