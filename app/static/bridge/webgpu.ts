@@ -45,7 +45,6 @@ class WebGPUBridge {
   private readonly replays = new Map<number, { steps: Step[]; feeds: Copy[]; results: Copy[] }>();
   private readonly pipelines = new Map<string, Promise<GPUComputePipeline>>();
   private handles = 0;
-  private feedTable: GPUBuffer | undefined;
   /** The first error that nobody has been told of yet. WebGPU reports them late, so the next answer carries it. */
   private unreported: Promise<GPUError | null> = Promise.resolve(null);
   private lost: string | undefined;
@@ -118,17 +117,14 @@ class WebGPUBridge {
     const { device } = this;
     const { steps, feeds, results } = this.replays.get(replay)!;
     const size = times * results.reduce((sum, [, bytes]) => sum + bytes, 0);
-    return this.readBack(size, (encoder, target) => {
-      if (!this.feedTable || this.feedTable.size < fed.length) {
-        this.feedTable?.destroy();
-        const usage = GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
-        this.feedTable = device.createBuffer({ size: Math.max(fed.length, 2 ** 16), usage });
-      }
-      device.queue.writeBuffer(this.feedTable, 0, fed);
+    const usage = GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
+    const table = this.watched(() => device.createBuffer({ size: Math.max(fed.length, 4), usage }));
+    const answer = this.readBack(size, (encoder, target) => {
+      device.queue.writeBuffer(table, 0, fed);
       let [taken, given, load] = [0, 0, 0];
       for (let time = 0; time < times; time++) {
         for (const [buffer, bytes] of feeds) {
-          encoder.copyBufferToBuffer(this.feedTable, taken, buffer, 0, bytes);
+          encoder.copyBufferToBuffer(table, taken, buffer, 0, bytes);
           taken += bytes;
         }
         let pass = encoder.beginComputePass();
@@ -152,6 +148,8 @@ class WebGPUBridge {
       if (!size) encoder.clearBuffer(target); // mapping waits only for work that uses the buffer
       return encoder;
     });
+    table.destroy(); // the work is submitted, and keeps it for as long as it needs it
+    return answer;
   }
 
   async profile(replay: number): Promise<number[]> {
