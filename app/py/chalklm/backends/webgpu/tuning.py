@@ -47,13 +47,13 @@ async def choose(adapter: Adapter, compile_with: Compile, latency: float) -> Cho
 def _probe(batch: int) -> Graph:
     """An MLP, then attention and its gradient."""
     shape, rows = (batch, _TIME, _HEADS, _WIDTH // _HEADS), batch * _TIME
-    x, up, down = Variable((rows, _WIDTH)), Variable((_WIDTH, _HIDDEN)), Variable((_HIDDEN, _WIDTH))
+    x, up, down = Variable((rows, _WIDTH)), Variable((_WIDTH, _HIDDEN)), Variable((_WIDTH, _HIDDEN))
     noise = np.sin(np.arange(1009) ** 2).astype(np.float32) / 10  # zeros can run faster than real numbers
     for variable in (x, up, down):
         variable.write(np.resize(noise, variable.shape))
     with tracing(fresh=True, relaxed=True):
         hidden = Node("matmul", [x, up], (rows, _HIDDEN), flip_a=False, flip_b=False)
-        q = Node("reshape", [Node("matmul", [hidden, down], x.shape, flip_a=False, flip_b=False)], shape)
+        q = Node("reshape", [Node("matmul", [hidden, down], x.shape, flip_a=False, flip_b=True)], shape)
         y = Node("attention", [q, q, q], shape, rate=0.0, draw=0)
         back = Node("attention_gradient", [y, y, q, q, q], (3, *shape), rate=0.0, draw=0)
         for_keys = Node("slice", [back], (1, *shape), axis=0, start=1, step=1)
