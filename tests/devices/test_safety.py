@@ -54,3 +54,9 @@ async def test_a_run_that_blows_up_goes_back_to_the_run_as_it_was(monkeypatch):
     await train(trainer, 30)
     await train(twin, 30)
     assert_same(await trainer.model.read_weights(), await twin.model.read_weights())
+
+
+async def test_a_stop_during_the_first_copy_is_kept():
+    trainer = small_trainer(NumpyBackend())
+    reports = [progress async for progress in rewinding.run_guarded(trainer, stopped=lambda: trainer.fit is not None)]
+    assert (reports, trainer.step) == ([], 0)

@@ -190,7 +190,7 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
         return
     try:
         scorer = Scorer(session, held, trainer)
-        async for progress in run_guarded(trainer, end):
+        async for progress in run_guarded(trainer, end, lambda: activity.stopping):
             if session.held is not held:
                 activity.unfinished, activity.previous = held, session.held
                 hold(session, held)

@@ -7,7 +7,7 @@ taken as the run goes, and one is trusted once the steps after it have shown a l
 import math
 import statistics
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 
 from chalklm.graph import Array
@@ -29,11 +29,15 @@ class _Copy:
     state: TrainerState
 
 
-async def run_guarded(trainer: Trainer, until: int | None = None) -> AsyncIterator[Progress]:
+async def run_guarded(
+    trainer: Trainer, until: int | None = None, stopped: Callable[[], bool] = lambda: False
+) -> AsyncIterator[Progress]:
     """As `trainer.run`. When it raises DivergedError, the whole run is back at its last sound step."""
     copying = sum(weight.size for weight in trainer.optimiser.parameters.values()) <= MOST_PARAMETERS
     await trainer.prepare()
     good, latest = await _copy(trainer) if copying else None, None
+    if stopped():  # meanwhile, which `trainer.run` would forget
+        return
     due = time.monotonic() + LEAST_SECONDS
     try:
         async for progress in trainer.run(until):
