@@ -12,7 +12,8 @@ from chalklm.tokenisers.merging import without_overlaps
 Places = NDArray[np.intp]
 GAP = -1  # stands between words, and where a token has been merged into the one before
 LEAST_COUNT = 2  # a pair seen once is no pattern
-MOST_AT_ONCE = 64
+MOST_AT_ONCE = 32
+FIRST_ROOM = 1 << 10
 
 
 class Merge(NamedTuple):
@@ -39,14 +40,17 @@ class _Text:
     def __init__(self, ids: Ids, lengths: Ids, counts: Ids) -> None:
         # By place:
         self.tokens = np.insert(ids, np.append(0, np.cumsum(lengths)), GAP)
-        self.weights = np.append(0, np.repeat(counts, lengths + 1)).astype(np.float64)  # as bincount takes them
+        self.weights = np.append(0, np.repeat(counts, lengths + 1)).astype(np.float64)
         self.after, self.before = np.arange(1, len(self.tokens) + 1), np.arange(-1, len(self.tokens) - 1)
         self.pairs = np.zeros(len(self.tokens), np.intp)  # the pair that begins here
-        # By pair:
-        self.keys = np.zeros(1, np.int64)  # left << 32 | right
-        self.counts = np.zeros(1)
-        self.edges = np.zeros(2, np.intp)  # pair n was made at the places `listed[edges[n] : edges[n + 1]]`
+        # By pair, in the first `made` entries:
+        self.made = 1
+        self.keys = np.zeros(FIRST_ROOM, np.int64)  # left << 32 | right
+        self.counts = np.zeros(FIRST_ROOM)
+        self.edges = np.zeros(FIRST_ROOM, np.intp)  # pair n was made at the places `listed[edges[n] : edges[n + 1]]`
         self.listed = np.empty(3 * len(self.tokens), np.intp)  # a merge takes a token away, and makes two pairs
+        # A shortlist that holds every pair whose count is `floor` or more:
+        self.near, self.floor = np.zeros(0, np.intp), np.inf
         self._count_new_pairs(np.arange(len(self.tokens) - 1))
 
     def commonest(self) -> dict[int, Merge]:
@@ -55,8 +59,11 @@ class _Text:
         A pair that a merge makes is no commoner than one that the merge breaks up. So up to the first pair that could
         overlap an earlier one, this order is the one that merging one at a time would give.
         """
-        near = np.flatnonzero(self.counts >= max(self.counts.max() * 0.8, LEAST_COUNT))
-        near = near[np.lexsort((self.keys[near], -self.counts[near]))[:MOST_AT_ONCE]]
+        self.near = self.near[self.counts[self.near] >= self.floor]
+        if not len(self.near):
+            self.floor = max(self.counts.max() * 0.8, LEAST_COUNT)
+            self.near = np.flatnonzero(self.counts >= self.floor)
+        near = self.near[np.lexsort((self.keys[self.near], -self.counts[self.near]))[:MOST_AT_ONCE]]
         chosen: dict[int, Merge] = {}
         lefts, rights = set(), set()
         for pair, key, seen in zip(near.tolist(), self.keys[near].tolist(), self.counts[near].tolist(), strict=True):
@@ -84,7 +91,7 @@ class _Text:
         previous = self.before[at]
         changed = np.concatenate((previous[self.tokens[previous] < first_id], at))
         broken = np.concatenate((changed, second))
-        self.counts -= np.bincount(self.pairs[broken], self.weights[broken], len(self.counts))
+        np.subtract.at(self.counts, self.pairs[broken], self.weights[broken])
         self.pairs[broken] = 0
         self._count_new_pairs(changed)
 
@@ -95,9 +102,13 @@ class _Text:
             return
         at, keys = at[order], keys[order]
         first = np.concatenate(([True], keys[1:] != keys[:-1]))
-        starts, used = first.nonzero()[0], self.edges[-1]
-        self.pairs[at] = first.cumsum() + (len(self.keys) - 1)
+        starts, used = first.nonzero()[0], self.edges[self.made]
+        old, new = self.made, self.made + len(starts)
+        if new >= len(self.keys):
+            self.keys, self.counts, self.edges = (np.pad(a, (0, new)) for a in (self.keys, self.counts, self.edges))
+        self.pairs[at] = first.cumsum() + (old - 1)
         self.listed[used : used + len(at)] = at
-        self.edges = np.concatenate((self.edges, starts[1:] + used, [used + len(at)]))
-        self.keys = np.concatenate((self.keys, keys[starts]))
-        self.counts = np.concatenate((self.counts, np.add.reduceat(self.weights[at], starts)))
+        self.edges[old:new], self.edges[new] = starts + used, used + len(at)
+        self.keys[old:new], self.counts[old:new] = keys[starts], np.add.reduceat(self.weights[at], starts)
+        self.near = np.concatenate((self.near, (self.counts[old:new] >= self.floor).nonzero()[0] + old))
+        self.made = new

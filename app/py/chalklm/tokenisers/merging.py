@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from chalklm.tokenisers.base import Ids
 from chalklm.tokenisers.words import Words
 
-REMEMBERED_WORDS = 200_000
+REMEMBERED_WORDS = 500_000
 
 # Words to their ids before any merge, end to end, and how many ids each word has.
 Speller = Callable[[Sequence[str]], tuple[Ids, Ids]]
