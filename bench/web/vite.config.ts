@@ -24,6 +24,8 @@ export default defineConfig({
     assetsInlineLimit: 0,
     reportCompressedSize: false,
     target: "es2022",
-    rolldownOptions: { input: ["ours.html", "peer.html", "peer_bpe.html", "opening.html", "no_gpu.html"] },
+    rolldownOptions: {
+      input: ["ours.html", "peer.html", "peer_bpe.html", "opening.html", "inside.html", "no_gpu.html"],
+    },
   },
 });

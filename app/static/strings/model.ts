@@ -20,7 +20,6 @@ export const t = catalogue({
   baseHint: ["Deeper and wider, for longer texts.", "Syvempi ja leveämpi, pidemmille teksteille."],
   baby: ["Baby GPT", "Baby GPT"],
   babyHint: ["The largest. Needs a strong graphics card.", "Suurin. Vaatii tehokkaan näytönohjaimen."],
-  shape: ["Shape", "Rakenne"],
   parameters: ["Parameters", "Parametrit"],
   parametersHelp: ["The numbers that learning adjusts.", "Luvut, joita oppiminen säätää."],
   reset: ["Undo my changes", "Peru muutokseni"],

@@ -1,0 +1,145 @@
+import { catalogue } from "./catalogue.ts";
+
+export const t = catalogue({
+  pages: ["Ways to look inside", "Tavat katsoa sisään"],
+  token: ["One token", "Yksi tokeni"],
+  tokenTitle: ["Follow one token", "Seuraa yhtä tokenia"],
+  tokenLead: [
+    "All that your model does to guess what comes next. Every number is its own.",
+    "Kaikki, mitä mallisi tekee arvatakseen jatkon. Jokainen luku on sen oma.",
+  ],
+  step: ["One step", "Yksi askel"],
+  stepTitle: ["Watch one step of learning", "Katso yksi oppimisen askel"],
+  stepLead: [
+    "Guess, measure the mistake, nudge every weight. Training is only this, over and over.",
+    "Arvaa, mittaa virhe, tönäise jokaista painoa. Koulutus on vain tätä, yhä uudelleen.",
+  ],
+  surprise: ["Surprise", "Yllätys"],
+  surpriseTitle: ["What surprises the model?", "Mikä mallin yllättää?"],
+  surpriseLead: [
+    "It reads a text and guesses each token before it sees it. Try to catch it out.",
+    "Se lukee tekstiä ja arvaa jokaisen tokenin ennen kuin näkee sen. Yritä yllättää se.",
+  ],
+  map: ["Token map", "Tokenikartta"],
+  mapTitle: ["Which tokens are alike?", "Mitkä tokenit ovat samanlaisia?"],
+  mapLead: [
+    "Nobody told the model what a vowel is. Tokens that are used alike drift together.",
+    "Kukaan ei kertonut mallille, mikä on vokaali. Samoin käytetyt tokenit ajautuvat yhteen.",
+  ],
+  growth: ["Growing up", "Kasvu"],
+  growthTitle: ["From noise to words", "Kohinasta sanoiksi"],
+  growthLead: [
+    "Go back in time and read what the model wrote.",
+    "Palaa ajassa taaksepäin ja lue, mitä malli kirjoitti.",
+  ],
+  copies: ["Copied?", "Kopioitu?"],
+  copiesTitle: ["Did it make that up?", "Keksikö se tuon itse?"],
+  copiesLead: [
+    "A model can learn its text by heart. Marked passages are in that text word for word.",
+    "Malli voi oppia tekstinsä ulkoa. Merkityt kohdat ovat tekstissä sanasta sanaan.",
+  ],
+
+  stepOf: ["Step {step} of {steps}", "Askel {step} / {steps}"],
+  freeze: ["Hold the picture still", "Pysäytä kuva"],
+  afresh: ["Learn from scratch", "Opi alusta"],
+  looking: ["Looking inside…", "Katsotaan sisään…"],
+  back: ["Back", "Takaisin"],
+  next: ["Next", "Seuraava"],
+  numbers: ["{count} numbers", "{count} lukua"],
+  negative: ["below zero", "alle nollan"],
+  positive: ["above zero", "yli nollan"],
+  space: ["space", "välilyönti"],
+  lineBreak: ["new line", "rivinvaihto"],
+  quoted: ["“{token}”", "”{token}”"],
+  leftOut: [
+    "Left out, since the model has no token for them: {list}",
+    "Jätetty pois, koska mallilla ei ole näille tokenia: {list}",
+  ],
+
+  anyText: ["Type or paste any text", "Kirjoita tai liitä mitä tahansa tekstiä"],
+  sampleText: ["The cat sat on the mat. The mat sat on the qzx.", "Kissa istui matolla. Matto istui qzx."],
+  seenText: ["A text it has seen", "Teksti, jonka se on nähnyt"],
+  unseenText: ["A text it has never seen", "Teksti, jota se ei ole nähnyt"],
+  reverse: ["Backwards", "Takaperin"],
+  coloured: ["Coloured by surprise", "Väritetty yllätyksen mukaan"],
+  foreseen: ["saw it coming", "arvasi"],
+  surprised: ["surprised", "yllättyi"],
+  chanceAndSurprise: ["chance {share}, surprise {loss}", "todennäköisyys {share}, yllätys {loss}"],
+  meanSurprise: ["Average surprise", "Keskimääräinen yllätys"],
+  surpriseHelp: [
+    "Surprise is the loss: minus the natural logarithm of the chance that the model gave the right token. Certain and right is 0.",
+    "Yllätys on sama kuin häviö: oikealle tokenille annetun todennäköisyyden luonnollisen logaritmin vastaluku. Varma ja oikea arvaus antaa nollan.",
+  ],
+  blind: ["Blind guessing would get", "Sokea arvaus saisi"],
+  instead: ["What it expected", "Mitä se odotti"],
+  came: [
+    "{token} came. The model gave it a chance of {share}, so the surprise is {loss}.",
+    "Tuli {token}. Malli antoi sille todennäköisyyden {share}, joten yllätys on {loss}.",
+  ],
+  unpredicted: [
+    "{token} has no score: it begins the text, or the model never writes it.",
+    "Tokenilla {token} ei ole pisteitä: se aloittaa tekstin, tai malli ei koskaan kirjoita sitä.",
+  ],
+  pickToken: [
+    "Click any token in the text, or use the arrow keys.",
+    "Napsauta mitä tahansa tokenia tai käytä nuolinäppäimiä.",
+  ],
+
+  mapPicture: ["A map of {count} tokens", "Kartta, jossa on {count} tokenia"],
+  vowel: ["vowels", "vokaalit"],
+  consonant: ["consonants", "konsonantit"],
+  capital: ["capitals", "isot kirjaimet"],
+  word: ["other letters and words", "muut kirjaimet ja sanat"],
+  digit: ["digits", "numerot"],
+  mark: ["marks and spaces", "merkit ja välit"],
+  flattened: [
+    "Each token has {width} numbers, and a flat map has room for two. It keeps {share} of how the tokens differ. The colours are ours, not the model’s.",
+    "Jokaisella tokenilla on {width} lukua, ja kartalle mahtuu kaksi. Kartta säilyttää tokenien eroista {share}. Värit ovat meidän, eivät mallin.",
+  ],
+  nearest: ["Most like {token}", "Eniten kuin {token}"],
+  cosine: [
+    "Measured on all {width} numbers: 1 is the same direction and 0 is unrelated.",
+    "Mitattu kaikista {width} luvusta: 1 on sama suunta ja 0 ei yhteyttä.",
+  ],
+  chooseToken: ["Choose a token", "Valitse tokeni"],
+  addToMap: ["Add to the map", "Lisää kartalle"],
+  addToMapHint: [
+    "It shows the commonest tokens. Type others here.",
+    "Kartalla ovat yleisimmät tokenit. Kirjoita muita tähän.",
+  ],
+
+  noSamples: [
+    "This model has kept no samples. Press “Learn from scratch” and they appear as it learns.",
+    "Tällä mallilla ei ole näytteitä. Paina ”Opi alusta”, niin niitä ilmestyy oppimisen aikana.",
+  ],
+  theRun: ["The loss", "Häviö"],
+  lossCurve: [
+    "The loss at each step, with a line at the chosen moment",
+    "Häviö joka askeleella ja viiva valitulla hetkellä",
+  ],
+  stepAndLoss: ["Step {step}, loss {loss}", "Askel {step}, häviö {loss}"],
+  moment: ["Moment in the run", "Ajon hetki"],
+  play: ["Replay", "Toista"],
+  pause: ["Pause", "Tauko"],
+  growthHint: [
+    "Every sample has the same prompt and the same random numbers, so only learning changes it.",
+    "Joka näytteellä on sama kehote ja samat satunnaisluvut, joten vain oppiminen muuttaa sitä.",
+  ],
+  wroteAt: ["What it wrote at step {step}", "Mitä se kirjoitti askeleella {step}"],
+
+  written: ["What it wrote", "Mitä se kirjoitti"],
+  copiedShare: [
+    "Marked: {share} is copied from the text it learnt from.",
+    "Merkitty: {share} on kopioitu tekstistä, josta se oppi.",
+  ],
+  nothingCopied: ["No long passage is copied.", "Yhtään pitkää kohtaa ei ole kopioitu."],
+  opening: ["Opening words (optional)", "Alkusanat (valinnainen)"],
+  temperature: ["Temperature", "Lämpötila"],
+  shortest: ["Shortest copy, in characters", "Lyhin kopio merkkeinä"],
+  writeAgain: ["Write another", "Kirjoita uusi"],
+  sources: ["Where the longest copies come from", "Mistä pisimmät kopiot ovat peräisin"],
+  noSources: [
+    "None found. Look for shorter copies, lower the temperature, or let it learn a short text for a long time.",
+    "Ei löytynyt. Etsi lyhyempiä kopioita, laske lämpötilaa tai anna mallin opetella lyhyttä tekstiä pitkään.",
+  ],
+});

@@ -1,0 +1,141 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Notice } from "../../components/Notice.tsx";
+import { Card, Stat } from "../../components/Page.tsx";
+import { Term } from "../../components/Term.tsx";
+import type { Architecture, Piece } from "../../protocol/architecture.generated.ts";
+import { choices, plan, planProblem } from "../../store/choices.ts";
+import { device } from "../../store/device.ts";
+import { model } from "../../store/model.ts";
+import { call } from "../../store/python.ts";
+import { t } from "../../strings/blueprint.ts";
+import { formatBytes, formatNumber } from "../../strings/catalogue.ts";
+import { roughPercent } from "../../strings/figures.ts";
+import { t as names } from "../../strings/model.ts";
+import { useAnswer } from "../inside/live.ts";
+import "./blueprint.css";
+import { Diagram, dimensions } from "./Diagram.tsx";
+
+/** Working out the memory keeps Python busy for a moment, so it waits until the dials rest. */
+const ESTIMATE_DELAY_MS = 500;
+
+function Shares({ drawn: { shares, parameters } }: { drawn: Architecture }) {
+  const kinds = (Object.keys(shares) as Piece["kind"][]).filter((kind) => shares[kind]);
+  return (
+    <div class="shares">
+      <div aria-hidden="true">
+        {kinds.map((kind) => (
+          <i key={kind} class={kind} style={{ flexGrow: shares[kind] }} />
+        ))}
+      </div>
+      <ul aria-label={t("shares")}>
+        {kinds.map((kind) => (
+          <li key={kind} class={kind}>
+            {t(kind)} {roughPercent(shares[kind] / parameters, 0)}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Weights({ drawn: { embedding, stacks, head } }: { drawn: Architecture }) {
+  const groups = [{ count: 1, pieces: [embedding] }, ...stacks, { count: 1, pieces: [head] }];
+  return (
+    <details class="advanced">
+      <summary>{t("everyWeight")}</summary>
+      <div class="scroll" tabIndex={0} role="group" aria-label={t("everyWeight")}>
+        <table>
+          <thead>
+            <tr>
+              {(["name", "shape", "count", "copies"] as const).map((name) => (
+                <th key={name}>{t(name)}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {groups.flatMap(({ count, pieces }) =>
+              pieces
+                .flatMap(({ weights }) => weights)
+                .map(({ name, shape, parameters }) => (
+                  <tr key={name}>
+                    <td>
+                      <code>{name}</code>
+                    </td>
+                    <td>{dimensions(shape)}</td>
+                    <td>{formatNumber(parameters)}</td>
+                    <td>{count}</td>
+                  </tr>
+                )),
+            )}
+          </tbody>
+        </table>
+      </div>
+    </details>
+  );
+}
+
+function useEstimate() {
+  const [rested, setRested] = useState<unknown>(null);
+  const planned = plan.value;
+  useEffect(() => {
+    const timer = setTimeout(() => setRested(planned), ESTIMATE_DELAY_MS);
+    return () => clearTimeout(timer);
+  }, [planned]);
+  const ask = async () => ({ planned, ...(await call("control.estimate", { choices: choices.value })) });
+  const { value, problem } = useAnswer(rested && device.value ? ask : null, [rested, device.value]);
+  return { estimate: value?.planned === planned ? value : undefined, tooLarge: rested === planned && problem };
+}
+
+export function Blueprint({ children }: { children: ComponentChildren }) {
+  const [wantsHeld, setWantsHeld] = useState(false);
+  const held = wantsHeld && model.value !== null;
+  const invalid = !held && planProblem.value;
+  const ask = () => (held ? call("architecture.held", {}) : call("architecture.planned", { choices: choices.value }));
+  const { value: drawn, problem } = useAnswer(held || (plan.value && !invalid) ? ask : null, [held, plan.value]);
+  const { estimate, tooLarge } = useEstimate();
+  const warning = invalid || problem?.text || (!held && tooLarge && tooLarge.text);
+  const which = model.value && (
+    <div class="which" role="group" aria-label={t("which")}>
+      {[false, true].map((choice) => (
+        <button key={choice} aria-pressed={choice === held} onClick={() => setWantsHeld(choice)}>
+          {t(choice ? "held" : "planned")}
+        </button>
+      ))}
+    </div>
+  );
+  return (
+    <Card class={`blueprint ${invalid ? "invalid" : ""}`} title={t("title")} aside={which}>
+      <Diagram model={drawn} editable={!held} />
+      {warning && <Notice kind="warning" text={warning} />}
+      {drawn && !invalid && (
+        <>
+          <div class="totals">
+            <dl class="stats">
+              <Stat label={<Term help={names("parametersHelp")}>{names("parameters")}</Term>}>
+                <span data-testid="parameters">{formatNumber(drawn.parameters)}</span>
+              </Stat>
+              <Stat label={t("weightsMemory")}>
+                <span data-testid="weights-memory">{formatBytes(drawn.bytes)}</span>
+              </Stat>
+              {!held && (
+                <Stat
+                  label={
+                    <Term help={t("runMemoryHelp", { limit: estimate ? formatBytes(estimate.limit) : "…" })}>
+                      {t("runMemory")}
+                    </Term>
+                  }
+                >
+                  <span data-testid="run-memory">{estimate ? formatBytes(estimate.memory) : "…"}</span>
+                </Stat>
+              )}
+            </dl>
+            <Shares drawn={drawn} />
+          </div>
+          <Weights drawn={drawn} />
+        </>
+      )}
+      {!held && children}
+    </Card>
+  );
+}
