@@ -105,7 +105,8 @@ class _Text:
         starts, used = first.nonzero()[0], self.edges[self.made]
         old, new = self.made, self.made + len(starts)
         if new >= len(self.keys):
-            self.keys, self.counts, self.edges = (np.pad(a, (0, new)) for a in (self.keys, self.counts, self.edges))
+            self.keys, self.counts = np.pad(self.keys, (0, new)), np.pad(self.counts, (0, new))
+            self.edges = np.pad(self.edges, (0, new))
         self.pairs[at] = first.cumsum() + (old - 1)
         self.listed[used : used + len(at)] = at
         self.edges[old:new], self.edges[new] = starts + used, used + len(at)
