@@ -20,8 +20,8 @@ from chalklm.tokenisers.words import Words
 FIRST_MERGED = FIRST_ORDINARY + 256
 DEFAULT_SIZE = 2000
 MAX_SIZE = 1 << 16
-COUNTED_WORDS = 200_000  # past twice this many distinct words, counting forgets all but the commonest
-LEARNED_BYTES = 2_000_000  # merges are learned from the commonest words, up to this much spelling
+COUNTED_WORDS = 125_000  # past twice this many distinct words, counting forgets all but the commonest
+LEARNED_BYTES = 1_000_000  # merges are learned from the commonest words, up to this much spelling
 
 # No token spans two words. Code points are named by range, never by Unicode property, so that a word is the same in
 # every version of Python and in the `tokenizers` library. The bound on length keeps cost linear in any script.

@@ -7,7 +7,7 @@ import { summary } from "../../store/data.ts";
 import { call } from "../../store/python.ts";
 import { t } from "../../strings/data.ts";
 import { TokenChip } from "./TokenChip.tsx";
-import { useAnswer } from "./tokenised.ts";
+import { useTokenAnswer } from "./tokenised.ts";
 
 const LONGEST_TEXT = 5000;
 const typed = signal<string | null>(null); // null shows the start of the data
@@ -46,7 +46,7 @@ export function TextCutter({ merges: most }: { merges: number }) {
   const opening = summary.value?.first_documents.flat().slice(0, 3) ?? [];
   const start = [...opening.map((passage) => passage.text.replace(/…$/, "")).join("\n")].slice(0, 160).join("");
   const text = typed.value ?? start;
-  const cut = useAnswer(
+  const cut = useTokenAnswer(
     (tokeniser, abort) => call("tokens.cut", { ...tokeniser, text, merges }, abort),
     [text, merges],
   );

@@ -5,11 +5,14 @@ import { call } from "../../store/python.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/data.ts";
 import { TokenChip } from "./TokenChip.tsx";
-import { useAnswer } from "./tokenised.ts";
+import { useTokenAnswer } from "./tokenised.ts";
 
 export function VocabularyCard() {
   const [query, setQuery] = useState({ search: "", pages: 1 });
-  const found = useAnswer((tokeniser, abort) => call("tokens.vocabulary", { ...tokeniser, ...query }, abort), [query]);
+  const found = useTokenAnswer(
+    (tokeniser, abort) => call("tokens.vocabulary", { ...tokeniser, ...query }, abort),
+    [query],
+  );
   const most = found?.entries[0]?.count || 1;
   return (
     <Card

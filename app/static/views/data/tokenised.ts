@@ -34,7 +34,7 @@ export function tokeniseAgain(): void {
 }
 
 /** Python's latest answer about the tokens, asked for again when they or `inputs` change. */
-export function useAnswer<T>(
+export function useTokenAnswer<T>(
   ask: (tokeniser: { kind: string; size: number }, signal: AbortSignal) => Promise<T>,
   inputs: unknown[],
 ): T | undefined {
