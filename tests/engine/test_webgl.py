@@ -1,6 +1,5 @@
 """The parts of the WebGL2 back end that need no browser. e2e/test_webgl.py runs the shaders."""
 
-import asyncio
 import math
 import random
 
@@ -79,4 +78,4 @@ def test_more_layers_need_no_more_shaders(recipe):
 
 def test_outside_a_browser_it_says_so():
     with pytest.raises(BackendError, match="only in a browser"):
-        asyncio.run(open_backend("webgl"))
+        open_backend("webgl").send(None)  # it fails before it waits for anything

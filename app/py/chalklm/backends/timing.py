@@ -1,4 +1,4 @@
-"""Timing a program, for the tuners."""
+"""Timing programs against one another."""
 
 import math
 import time

@@ -1,7 +1,7 @@
 """Joins the stages of lowering to a device."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,7 +10,6 @@ from chalklm.backends.webgl.browser import Device
 from chalklm.backends.webgl.lowering import Lowered, lower, memory
 from chalklm.backends.webgl.program import WebGLProgram
 from chalklm.backends.webgl.textures import Textures
-from chalklm.backends.webgl.tuning import SHARINGS, choose_sharing
 from chalklm.graph import Array, Graph, Variable
 
 
@@ -22,22 +21,18 @@ class WebGLBackend(Backend):
     def __init__(self, device: Device) -> None:
         self.device, self.textures = device, Textures(device)
         self.description, self.software = f"WebGL2 on {device.adapter.name}", device.adapter.software
-        self.tuned = self.software  # a processor gains nothing from sharing
         self._lowered: WeakKeyDictionary[Graph, Lowered] = WeakKeyDictionary()
 
     def facts(self) -> dict[str, Any]:
         return asdict(self.device.adapter)
 
     def lower(self, graph: Graph) -> Lowered:
-        if graph not in self._lowered or self._lowered[graph].adapter != self.device.adapter:
+        if graph not in self._lowered:
             self._lowered[graph] = lower(graph, self.device.adapter)
         return self._lowered[graph]
 
     async def build(self, graph: Graph, half: bool) -> Program:
-        return await self._record(self.lower(graph))
-
-    async def _record(self, lowered: Lowered) -> Program:
-        program = WebGLProgram(lowered, self.textures)
+        program = WebGLProgram(self.lower(graph), self.textures)
         try:
             await program.record()
         except BaseException:
@@ -59,21 +54,3 @@ class WebGLBackend(Backend):
 
     async def read(self, variable: Variable) -> Array:
         return await self.textures.read(variable)
-
-    async def tune(self) -> None:
-        async def compile_with(graph: Graph, sharing: int) -> Program:
-            await self.take(graph.variables)
-            return await self._record(lower(graph, replace(self.device.adapter, sharing=sharing)))
-
-        if not self.tuned:
-            self.restore_choices(self.facts() | {"sharing": await choose_sharing(compile_with, self.latency)})
-
-    def choices(self) -> dict[str, Any]:
-        return self.facts() if self.tuned else {}
-
-    def restore_choices(self, choices: Mapping[str, Any]) -> bool:
-        for adapter in (replace(self.device.adapter, sharing=sharing) for sharing in SHARINGS):
-            if asdict(adapter) == choices:
-                self.device.adapter, self.tuned = adapter, True
-                return True
-        return False

@@ -13,16 +13,15 @@ class Adapter:
     side: int = 4096  # texels along a texture; a power of two
     layers: int = 256
     targets: int = 4  # float layers that one draw can write
-    sharing: int = 0  # how many operands of a product neighbouring fragments share; the tuner finds this
 
     @property
     def crowd(self) -> int:
         """Fragments that keep the device busy."""
-        return 64 if self.software else 2**13
+        return 64 if self.software else 2**15
 
     def repeats_rows(self, size: int, length: int) -> bool:
         """Whether it takes less time for every fragment to go along its row than to start another draw."""
-        return size * length <= (2**16 if self.software else 2**24)
+        return size * length <= (2**16 if self.software else 2**20)
 
     @property
     def flush_fetches(self) -> int:

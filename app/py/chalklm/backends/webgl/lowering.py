@@ -32,7 +32,6 @@ class Step:
 @dataclass(frozen=True)
 class Lowered:
     graph: Graph
-    adapter: Adapter
     steps: list[Step]
     layouts: dict[Node, Layout]  # of all that is in a texture
     slots: dict[Node, Slot]  # for values that live for part of a run
@@ -45,7 +44,7 @@ def lower(graph: Graph, adapter: Adapter) -> Lowered:
     fixed = {new: layouts[variable] for variable, new in graph.updates.items()}
     steps = [step for kernel in fuse(graph, _RULES) for step in _steps(kernel, fixed, adapter)]
     layouts.update({node: step.how.layout for step in steps for node in step.stores})
-    return Lowered(graph, adapter, steps, layouts, _share_textures(graph, steps))
+    return Lowered(graph, steps, layouts, _share_textures(graph, steps))
 
 
 def _steps(kernel: Kernel, fixed: dict[Node, Layout], adapter: Adapter) -> Iterator[Step]:

@@ -57,19 +57,9 @@ def _matmul(node: Node, layout: Layout) -> Pass:
     constants: dict[str, Any] = _loop(node, loop_turns(node), layout.stacks)
     batch, flip_a = constants["BATCH"], node.attrs["flip_a"] and planes > 1  # one row and one column lie alike
     constants |= {"FLIP_A": flip_a, "FLIP_B": node.attrs["flip_b"], "TRIANGLE": node.attrs.get("triangle", "")}
-    constants["SHARING"] = layout.adapter.sharing if _can_share(layout, constants) else 0
     left = (batch, *a.shape[-2:]) if planes > 1 else (batch, 1, a.size // batch)
     operands = {"a": Operand(a, left, 4 if flip_a else planes), "b": Operand(b, (batch, *b.shape[-2:]), 4)}
     return Pass(layout, "matmul", constants, operands, node.attrs["stretch"] * (planes + 4))
-
-
-def _can_share(layout: Layout, constants: dict[str, Any]) -> bool:
-    """Each square of four fragments must lie in one matrix, and all must go through the same pairs of turns."""
-    width, height, _ = layout.extent
-    abreast, stretch = width // layout.texels, constants["STRETCH"]
-    if constants["TRIANGLE"] or stretch % 2 or constants["TURNS"] % stretch or width % layout.texels:
-        return False
-    return layout.texels % 2 == height % 2 == layout.blocks % (2 * abreast) == 0
 
 
 def _scatter(node: Node, layout: Layout) -> Pass:
