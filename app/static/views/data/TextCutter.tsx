@@ -43,8 +43,8 @@ function MergeStepper(props: { at: number; most: number; step?: MergeStep | null
 export function TextCutter({ merges: most }: { merges: number }) {
   const [merges, setMerges] = useState(most);
   const [numbered, setNumbered] = useState(false);
-  const opening = summary.value?.first_documents.flat().slice(0, 3) ?? [];
-  const start = [...opening.map((passage) => passage.text.replace(/…$/, "")).join("\n")].slice(0, 160).join("");
+  const opening = summary.value?.first_documents[0]?.[0]?.text ?? "";
+  const start = [...opening].slice(0, 160).join("");
   const text = typed.value ?? start;
   const cut = useTokenAnswer(
     (tokeniser, abort) => call("tokens.cut", { ...tokeniser, text, merges }, abort),
