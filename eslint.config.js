@@ -2,10 +2,16 @@ import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
+import translated from "./scripts/translated.js";
 
 export default defineConfig(
   globalIgnores(["app/py/", "build/", "dist/", ".venv/"]),
   js.configs.recommended,
   typescript.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+  {
+    files: ["app/static/**/*.{ts,tsx}"],
+    plugins: { chalklm: { rules: { translated } } },
+    rules: { "chalklm/translated": "error" },
+  },
 );

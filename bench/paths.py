@@ -4,6 +4,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BENCH = ROOT / "bench"
+LESSONS = ROOT / "docs" / "lessons"
 SOURCE = ROOT / "app" / "py"
 SITE = SOURCE / "chalklm" / "site"
 PAGES = ROOT / "build" / "bench" / "web"

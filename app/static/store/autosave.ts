@@ -2,11 +2,12 @@
 import { t } from "../strings/recovery.ts";
 import { conversations } from "./conversations.ts";
 import { readOptions, source, type Source } from "./data.ts";
+import { newId } from "./database.ts";
 import { downloadCheckpoint, model } from "./model.ts";
 import { attempt, dismiss, notify, report, type Message } from "./notices.ts";
 import { call, on, pythonState } from "./python.ts";
 import { phase } from "./run.ts";
-import { newId, VERSION, writeSave, type Save, type Text } from "./saves.ts";
+import { VERSION, writeSave, type Save, type Text } from "./saves.ts";
 import { remember } from "./storage.ts";
 
 /** Between saves in a run: the least, unless saving would then take over a tenth of the time. */

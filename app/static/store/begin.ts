@@ -3,6 +3,7 @@ import "./awake.ts";
 import "./data.ts";
 import "./device.ts";
 import "./offline.ts";
+import "./recording.ts";
 import "./run.ts";
 import "./suggestion.ts";
 import { link } from "./link.ts";

@@ -1,31 +1,19 @@
 /** The model and training settings that the next run will use, and the plan that Python makes of them. */
 import { effect, signal } from "@preact/signals";
-import type { Choices, GPTConfig, Plan, TrainSettings } from "../protocol/model.generated.ts";
+import type { Choices, Plan } from "../protocol/model.generated.ts";
 import { summary } from "./data.ts";
-import { link } from "./link.ts";
+import { linkedChoices, type Setting } from "./link.ts";
 import { explain } from "./notices.ts";
 import { call } from "./python.ts";
 
 export const PRESETS = ["mini", "tiny", "small", "base", "baby"] as const;
 export const RECIPES = ["default", "v1", "v2"] as const;
-/** The settings that have a field on the page, and a link parameter of the same name. */
+/** The settings that have a field in the Model view. */
 export const NUMBERS = ["layers", "heads", "width", "context", "steps", "batch", "rate", "dropout", "seed"] as const;
 
-export type Setting = keyof (GPTConfig & TrainSettings);
+export type { Setting };
 
-/** What is not a number stays as it was typed, so that Python's refusal can quote it. */
-function linked(name: string): [string, unknown][] {
-  const text = link.get(name)?.trim();
-  return text ? [[name, Number.isFinite(Number(text)) ? Number(text) : text]] : [];
-}
-
-export const choices = signal<Choices>({
-  preset: link.get("preset") ?? "small",
-  recipe: link.get("recipe") ?? "default",
-  tokeniser: link.get("tokeniser") ?? "char",
-  vocabulary: Number(link.get("vocabulary")) || 2000,
-  changes: Object.fromEntries(NUMBERS.flatMap(linked)),
-});
+export const choices = signal<Choices>(linkedChoices());
 
 export function choose(some: Partial<Choices>): void {
   choices.value = { ...choices.value, ...some };

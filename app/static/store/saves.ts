@@ -1,8 +1,9 @@
 /** Autosaved models, in IndexedDB. A model's entry, its checkpoint and its text change together or not at all. */
 import { signal } from "@preact/signals";
-import { openDB, type DBSchema, type IDBPDatabase } from "idb";
+import type { DBSchema, IDBPDatabase } from "idb";
 import type { Message } from "../protocol/conversations.generated.ts";
 import type { ReadOptions } from "../protocol/data.generated.ts";
+import { newId, withDatabase } from "./database.ts";
 
 export const VERSION = 1;
 const STORES = ["entries", "checkpoints", "texts"] as const;
@@ -43,27 +44,16 @@ interface Schema extends DBSchema {
 /** Newest first, as last read. */
 export const entries = signal<Entry[]>([]);
 
-export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-"); // randomUUID needs a secure origin
-
-/** A connection for each job, so that none is found closed later and none holds up another tab. */
-async function withDatabase<T>(job: (database: IDBPDatabase<Schema>) => Promise<T>): Promise<T> {
-  const database = await openDB<Schema>("chalklm-saves", 1, {
-    upgrade: (fresh) => STORES.forEach((name) => fresh.createObjectStore(name)),
-  });
-  try {
-    return await job(database);
-  } finally {
-    database.close();
-  }
-}
+const withSaves = <T>(job: (database: IDBPDatabase<Schema>) => Promise<T>) =>
+  withDatabase("chalklm-saves", STORES, job);
 
 export async function listSaves(): Promise<Entry[]> {
-  const all = await withDatabase((database) => database.getAll("entries"));
+  const all = await withSaves((database) => database.getAll("entries"));
   return (entries.value = all.filter(({ version }) => version === VERSION).sort((a, b) => b.time - a.time));
 }
 
 export function readSave(id: string): Promise<Save | null> {
-  return withDatabase(async (database) => {
+  return withSaves(async (database) => {
     const reading = database.transaction(STORES);
     const [entry, checkpoint, text] = await Promise.all(STORES.map((name) => reading.objectStore(name).get(id)));
     return (entry as Entry | undefined)?.version === VERSION ? ({ entry, checkpoint, text } as Save) : null;
@@ -75,7 +65,7 @@ export function readSave(id: string): Promise<Save | null> {
  * written there since, this one moves to a place of its own.
  */
 export async function writeSave(save: Save, before: Save | null): Promise<Save> {
-  const stored = await withDatabase(async (database) => {
+  const stored = await withSaves(async (database) => {
     const writing = database.transaction(STORES, "readwrite");
     const write = async () => {
       const there = before && (await writing.objectStore("entries").get(before.entry.id));
@@ -97,7 +87,7 @@ export async function writeSave(save: Save, before: Save | null): Promise<Save> 
 }
 
 export async function deleteSave(id: string): Promise<void> {
-  await withDatabase((database) => {
+  await withSaves((database) => {
     const deleting = database.transaction(STORES, "readwrite");
     return Promise.all([...STORES.map((name) => deleting.objectStore(name).delete(id)), deleting.done]);
   });

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { CheckField, NumberField, SelectField, TextField } from "../../components/Field.tsx";
 import type { Setting } from "../../store/choices.ts";
+import { globsIn } from "../../store/link.ts";
 import { t as modelText } from "../../strings/model.ts";
 import { t } from "../../strings/run.ts";
 
@@ -10,8 +11,6 @@ interface Props {
   usual: Partial<Record<Setting, unknown>>;
   change: (name: Setting, value: unknown) => void;
 }
-
-export const globsIn = (text: string) => text.split(/[\s,]+/).filter(Boolean);
 
 /** The settings that a new run and a fine-tuning share. */
 export function RunFields({ changes, usual, change }: Props) {

@@ -3,8 +3,8 @@ import { computed, signal } from "@preact/signals";
 import type { Request, Tuning } from "../../protocol/tune.generated.ts";
 import type { Setting } from "../../store/choices.ts";
 import { conversations } from "../../store/conversations.ts";
+import { globsIn } from "../../store/link.ts";
 import { t } from "../../strings/tune.ts";
-import { globsIn } from "../train/RunFields.tsx";
 
 export const USUAL = { rank: 8, alpha: 16, covers: "*" };
 

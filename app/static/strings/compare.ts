@@ -1,0 +1,88 @@
+import { catalogue } from "./catalogue.ts";
+
+export const t = catalogue({
+  compare: ["Compare", "Vertaa"],
+  title: ["Compare your runs", "Vertaa ajojasi"],
+  lead: [
+    "Change one thing, train again, and see what it did. Each run is kept in this browser.",
+    "Muuta yhtä asiaa, kouluta uudelleen ja katso, mitä tapahtui. Jokainen ajo säilyy tässä selaimessa.",
+  ],
+  none: ["No runs yet", "Ei vielä ajoja"],
+  noneHint: ["Train a model, and its curve appears here.", "Kouluta malli, niin sen käyrä ilmestyy tähän."],
+  unstored: [
+    "The browser would not store the runs, so they last only until this page is closed. Download them as CSV.",
+    "Selain ei suostunut tallentamaan ajoja, joten ne säilyvät vain sivun sulkemiseen asti. Lataa ne CSV-muodossa.",
+  ],
+  run: ["Run {number}", "Ajo {number}"],
+
+  chart: ["Loss: lower is better", "Häviö: pienempi on parempi"],
+  chartLabel: [
+    "A chart of the loss of these runs: {names}. The table of runs gives their figures.",
+    "Kaavio näiden ajojen häviöstä: {names}. Luvut ovat ajojen taulukossa.",
+  ],
+  chartEmpty: ["Tick a run below to draw it.", "Valitse alta ajo piirrettäväksi."],
+  across: ["Across", "Vaaka-akseli"],
+  steps: ["Steps", "Askeleet"],
+  seconds: ["Seconds", "Sekunnit"],
+  curves: ["Curves", "Käyrät"],
+  both: ["Both", "Molemmat"],
+  training: ["Training", "Koulutus"],
+  validation: ["Validation", "Validointi"],
+  trainingKey: ["Solid: on the text that it learns from.", "Yhtenäinen viiva: opetustekstissä."],
+  validationKey: ["Dashed, with dots: on unseen text.", "Katkoviiva ja pisteet: uudessa tekstissä."],
+  csv: ["Download CSV", "Lataa CSV"],
+  png: ["Download PNG", "Lataa PNG"],
+  unlike: [
+    "These runs have different texts or tokens, so a lower loss need not mean a better model.",
+    "Ajoilla on eri tekstit tai tokenit, joten pienempi häviö ei välttämättä tarkoita parempaa mallia.",
+  ],
+
+  runs: ["Runs", "Ajot"],
+  most: ["Up to {most} are drawn at once.", "Kerralla piirretään enintään {most}."],
+  name: ["Name", "Nimi"],
+  nameOf: ["Name of run {number}", "Ajon {number} nimi"],
+  show: ["Draw {name}", "Piirrä {name}"],
+  time: ["Time", "Aika"],
+  energy: ["Energy", "Energia"],
+  delete: ["Delete", "Poista"],
+  deleteRun: ["Delete {name}", "Poista {name}"],
+  sure: ["Delete {name} for good?", "Poistetaanko {name} lopullisesti?"],
+  watts: ["Power of this computer, in watts", "Tämän tietokoneen teho watteina"],
+  wattsHint: [
+    "Energy is this power times the training time: a browser cannot measure it. Try 30 for a laptop, 300 for a gaming computer.",
+    "Energia on tämä teho kertaa koulutusaika: selain ei voi mitata sitä. Kokeile kannettavalle 30 ja pelikoneelle 300.",
+  ],
+  wattHours: ["{amount} Wh", "{amount} Wh"],
+  used: [
+    "Energy so far: about {energy}, if this computer draws {watts} W. That would light a {lamp} W lamp for {time}.",
+    "Energiaa on kulunut noin {energy}, jos tietokoneen teho on {watts} W. Sillä {lamp} W:n lamppu palaisi {time}.",
+  ],
+  toCompare: ["Compare runs", "Vertaa ajoja"],
+
+  differences: ["What differs", "Mikä eroaa"],
+  setting: ["Setting", "Asetus"],
+  tickTwo: ["Tick two runs or more to see how they differ.", "Valitse vähintään kaksi ajoa, niin näet niiden erot."],
+  alike: ["These runs have the same settings.", "Näillä ajoilla on samat asetukset."],
+  text: ["Text", "Teksti"],
+  tokeniser: ["Tokeniser", "Tokenisoija"],
+  vocab_size: ["Vocabulary", "Sanasto"],
+  adapter: ["Adapter", "Sovitin"],
+  backend: ["Back end", "Laskentatapa"],
+  position: ["Positions", "Paikkatieto"],
+  optimiser: ["Optimiser", "Optimoija"],
+  yes: ["yes", "kyllä"],
+  no: ["no", "ei"],
+
+  link: ["Link to these settings", "Linkki näihin asetuksiin"],
+  linkHint: [
+    "It holds the text, the settings and the seed of the next run.",
+    "Siinä ovat seuraavan ajon teksti, asetukset ja siemenluku.",
+  ],
+  linkOwnFiles: [
+    "It holds the settings and the seed of the next run. Your own files are not in it: send them too.",
+    "Siinä ovat seuraavan ajon asetukset ja siemenluku. Omat tiedostosi eivät ole mukana: lähetä nekin.",
+  ],
+  copy: ["Copy the link", "Kopioi linkki"],
+  copied: ["Copied.", "Kopioitu."],
+  copyByHand: ["The link is selected. Copy it with Ctrl+C or ⌘C.", "Linkki on valittu. Kopioi se: Ctrl+C tai ⌘C."],
+});
