@@ -1,6 +1,5 @@
 """The model library, in one page. Hugging Face is played by files of our own."""
 
-import re
 import zipfile
 
 import numpy as np
@@ -49,7 +48,10 @@ def export(page, tool, path):
 
 def test_a_ready_model_answers_at_once(page):
     page.get_by_role("button", name="Talk to Helper").click()
-    expect(page).to_have_url(re.compile("#talk"))
+    page.get_by_label("Message").fill("What is 27 + 15?")
+    page.get_by_label("Temperature").fill("0")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_test_id("completion")).to_have_text("27 + 15 = 42")
     page.get_by_role("link", name="Library").click()
     holds(page, "helper")
     expect(page.get_by_role("button", name="Export for @genai-fi/nanogpt")).to_be_disabled()
@@ -68,8 +70,7 @@ def test_a_peer_file_opens_and_leaves_again_and_a_bad_one_changes_nothing(page, 
 def test_a_peer_file_trains_on_with_the_text_in_the_page(page):
     page.get_by_role("link", name="Train").click()
     page.get_by_role("button", name="Keep going").click()
-    expect(page.get_by_test_id("loss")).to_have_text(re.compile(r"\d\.\d"))
-    page.get_by_role("button", name=re.compile("^(Stop|Pause)")).click()
+    expect(page.get_by_test_id("step")).to_have_text("300")
     expect(page.get_by_role("button", name="Keep going")).to_be_visible()
     page.get_by_role("link", name="Library").click()
     holds(page, "visitor")

@@ -15,8 +15,10 @@ import { recoverOnOpening } from "./recovery.ts";
 export function begin(): void {
   void startPython();
   const checkpoint = link.get("checkpoint");
+  const named = link.get("model");
   void report(async () => {
-    const recovered = await recoverOnOpening(!checkpoint);
+    const recovered = await recoverOnOpening(!checkpoint && !named);
     if (checkpoint && !recovered) await openUploaded(checkpoint);
+    else if (named && !recovered) await (await import("./ready.ts")).openNamed(named);
   });
 }

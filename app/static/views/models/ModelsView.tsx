@@ -7,12 +7,12 @@ import { forget, kept } from "../../store/downloads.ts";
 import { openAddress, openChosen, openTyped } from "../../store/library.ts";
 import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
+import { openReady, READY } from "../../store/ready.ts";
 import { phase } from "../../store/run.ts";
 import { formatBytes } from "../../strings/catalogue.ts";
 import { t } from "../../strings/models.ts";
 import { Export } from "./Export.tsx";
 import { Offer } from "./Offer.tsx";
-import { openReady, READY } from "./ready.ts";
 
 const DISTILGPT2 = "distilbert/distilgpt2";
 

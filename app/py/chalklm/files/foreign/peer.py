@@ -201,7 +201,7 @@ def peer_architecture(config: GPTConfig, tokeniser: Tokeniser) -> str:
     if ways[kind]:
         raise ChalkError(
             f"@genai-fi/nanogpt cannot hold this model: {'; '.join(ways[kind])}. "
-            "Train with the v2 recipe and the char tokeniser, or export for transformers."
+            "Train with the v2 recipe and the char tokeniser to export."
         )
     return kind
 

@@ -1,15 +1,8 @@
-/** Shows a model's download above any view, and opens the model that the page's address names. */
-import { offerAddress, opening } from "../../../store/library.ts";
-import { link } from "../../../store/link.ts";
-import { report } from "../../../store/notices.ts";
+/** Shows a model's download above any view. */
+import { opening } from "../../../store/library.ts";
 import { formatBytes } from "../../../strings/catalogue.ts";
 import { t } from "../../../strings/models.ts";
 import "../models.css";
-import { openReady, READY } from "../ready.ts";
-
-const named = link.get("model");
-const ready = READY.find((name) => name === named);
-if (named) void report(() => (ready ? openReady(ready) : offerAddress(named)));
 
 export default function Progress() {
   if (!opening.value) return null;
