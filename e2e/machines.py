@@ -117,10 +117,14 @@ def saves(page):
     return page.evaluate(script)
 
 
-def wait_for_save(page, wanted=lambda entry: True):
+def eventually(page, look):
+    """The first answer that is not empty."""
     deadline = time.monotonic() + TIMEOUT_MS / 1000
-    while time.monotonic() < deadline:
-        if found := [entry for entry in saves(page) if wanted(entry)]:
-            return found[-1]
+    while not (found := look()):
+        assert time.monotonic() < deadline
         page.wait_for_timeout(300)
-    raise AssertionError(f"No such save among {saves(page)}")
+    return found
+
+
+def wait_for_save(page, wanted=lambda entry: True):
+    return eventually(page, lambda: [entry for entry in saves(page) if wanted(entry)])[-1]

@@ -141,7 +141,7 @@ def test_a_run_moves_to_another_back_end_as_it_goes(plain, name, title):
     moved_at = step(plain)
     assert moved_at > 0
     wait_past(plain, moved_at + 5)
-    assert float(plain.get_by_test_id("loss").inner_text()) < UNTRAINED
+    expect(plain.get_by_test_id("loss")).to_have_text(re.compile(r"^[0-3]\."))  # it goes on falling, from about 4.1
 
 
 def test_the_device_page_checks_each_kernel_for_the_report(plain):

@@ -7,9 +7,10 @@ from playwright.sync_api import expect
 
 from chalklm.cli import export_site
 from e2e.browser import serve_folder
-from e2e.machines import ENDLESS, browser_without_gpu, show, train_and_stop  # noqa: F401
+from e2e.machines import ENDLESS, browser_without_gpu, eventually, show, train_and_stop  # noqa: F401
 
 COPIES = "caches.keys()"
+UPDATE_WAITS = "async () => !!(await navigator.serviceWorker.getRegistration()).waiting"
 
 
 @pytest.fixture
@@ -32,12 +33,11 @@ def test_the_site_updates_cleanly_and_then_trains_with_its_host_gone(new_page, s
         later = page.context.new_page()
         later.goto(address)
         expect(later.locator("body")).to_have_attribute("data-edition", "2")
-        while not later.evaluate("async () => !!(await navigator.serviceWorker.getRegistration()).waiting"):
-            later.wait_for_timeout(100)
+        eventually(later, lambda: later.evaluate(UPDATE_WAITS))
         assert old in later.evaluate(COPIES)  # the first tab may still need it
         page.close()
-        later.goto("about:blank")
-        later.wait_for_timeout(1000)
+        later.goto(host)  # the same origin, outside the site
+        eventually(later, lambda: old not in later.evaluate(COPIES))
 
     later.goto(address)
     expect(later.locator("body")).to_have_attribute("data-edition", "2")

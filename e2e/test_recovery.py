@@ -53,7 +53,10 @@ def test_a_run_holds_a_wake_lock_and_needs_no_timer_or_frame_when_hidden(page):
     page.wait_for_function("awake === 1")
     hide = """hidden => {
         globalThis.real ??= { setTimeout, requestAnimationFrame };
-        Object.assign(globalThis, hidden ? { setTimeout() {}, requestAnimationFrame() {} } : real);
+        globalThis.putOff ??= [];
+        const later = (work) => void putOff.push(work);
+        Object.assign(globalThis, hidden ? { setTimeout: later, requestAnimationFrame: later } : real);
+        for (const work of hidden ? [] : putOff) work();
         Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
         document.dispatchEvent(new Event("visibilitychange"));
     }"""

@@ -1,19 +1,31 @@
-"""Firefox, on each back end that it can offer without a GPU. It needs a display, so on Linux Xvfb gives it one."""
+"""Stock Firefox, on each back end that it can offer without a GPU. Playwright cannot drive it, so visit.js does."""
 
 import contextlib
+import json
 import os
-import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect
+from bench.server import Case, serving
+from e2e.browser import SITE
+from e2e.machines import ENDLESS
 
-from e2e.conftest import TIMEOUT_MS
-from e2e.machines import ENDLESS, press, show, step, stop, wait_past
-
-PREFERENCES = {"dom.webgpu.enabled": True, "gfx.webgpu.ignore-blocklist": True, "webgl.force-enabled": True}
+TITLES = {"numpy": "NumPy", "webgl": "WebGL2", "webgpu": "WebGPU"}
+PATIENCE_SECONDS = 300
+PREFERENCES = {
+    "dom.webgpu.enabled": True,
+    "gfx.webgpu.ignore-blocklist": True,
+    "webgl.force-enabled": True,
+    "dom.disable_open_during_load": False,  # the visit opens a tab, to hide its own
+    "browser.aboutwelcome.enabled": False,
+    "browser.preonboarding.enabled": False,
+    "browser.startup.homepage_override.mstone": "ignore",
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "network.dns.disabled": True,  # so that its own services are not called
+    "network.proxy.type": 0,
+}
 
 
 def program(*names):
@@ -23,46 +35,38 @@ def program(*names):
 
 
 @contextlib.contextmanager
-def display():
-    if sys.platform != "linux":
-        yield {}
-        return
-    with subprocess.Popen([program("Xvfb"), "-displayfd", "1"], stdout=subprocess.PIPE, text=True) as screen:
+def running(*command, **options):
+    with subprocess.Popen(command, **options) as process:
         try:
-            yield {"DISPLAY": f":{screen.stdout.readline().strip()}"}
+            yield process
         finally:
-            screen.terminate()
+            process.terminate()
 
 
-@pytest.fixture(scope="module")
-def page(playwright, server):
-    """Stock Firefox, which Playwright drives through WebDriver BiDi."""
-    path = program("firefox-esr", "firefox")
-    options = {"channel": "moz-firefox", "executable_path": path, "firefox_user_prefs": PREFERENCES}
-    with (
-        display() as variables,
-        playwright.firefox.launch(headless=False, env=os.environ | variables, **options) as fox,
-    ):
-        page = fox.new_page()
-        page.set_default_timeout(TIMEOUT_MS)
-        page.goto(f"{server}/?{ENDLESS}&backend=numpy&lang=en")
-        yield page
+@contextlib.contextmanager
+def firefox(address, profile):
+    """It has no WebGL without a display, so on Linux Xvfb gives it one."""
+    lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});" for name, value in PREFERENCES.items())
+    (profile / "user.js").write_text("\n".join(lines))
+    with contextlib.ExitStack() as stack:
+        variables = dict(os.environ)
+        if sys.platform == "linux":
+            screen = stack.enter_context(running(program("Xvfb"), "-displayfd", "1", stdout=subprocess.PIPE, text=True))
+            variables["DISPLAY"] = f":{screen.stdout.readline().strip()}"
+        with running(program("firefox-esr", "firefox"), "--no-remote", "--profile", profile, address, env=variables):
+            yield
 
 
-@pytest.mark.parametrize(("name", "title"), [("numpy", "NumPy"), ("webgl", "WebGL2"), ("webgpu", "WebGPU")])
-def test_firefox_trains_and_generates(page, name, title):
-    show(page, "device")
-    page.get_by_label("Back end").select_option(name)
-    expect(page.get_by_test_id("backend")).to_have_text(title)
-    show(page, "train")
-    press(page, "Train")
-    expect(page.get_by_text("Learning…")).to_be_visible()
-    wait_past(page, step(page) + 1)
-    expect(page.get_by_test_id("loss")).to_have_text(re.compile(r"^([12]\.|3\.[0-4])"))  # from about 4.1
-    stop(page)
-    show(page, "talk")
-    page.get_by_label("Prompt", exact=True).fill("M")
-    press(page, "Generate")
-    expect(page.get_by_role("button", name="Generate", exact=True)).to_be_enabled()
-    expect(page.get_by_role("alert")).to_have_count(0)
-    expect(page.get_by_test_id("completion").last).to_have_text(re.compile(r"\w"))
+def test_firefox_trains_and_generates_on_each_back_end(built, tmp_path):
+    case = Case({"address": f"/?{ENDLESS}&backend=numpy&lang=en", "titles": TITLES})
+    with serving({"/test/": Path(__file__).parent, "/": SITE}) as server:
+        server.cases[case.name] = case
+        with firefox(f"{server.url}/test/visit.html?{case.name}", tmp_path):
+            for name, title in TITLES.items():
+                seen = case.messages.get(timeout=PATIENCE_SECONDS)
+                print(seen, flush=True)
+                assert "error" not in seen
+                assert seen["device"].startswith(title)
+                assert seen["last"] < seen["first"]
+                assert seen["text"]
+                assert name != "numpy" or seen["hidden"] > 100

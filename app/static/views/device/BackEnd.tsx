@@ -58,7 +58,7 @@ export function BackEnd({ found }: { found: Device }) {
       <p>
         <strong data-testid="device">{found.description}</strong>
       </p>
-      <dl class="stats">
+      <dl class="stats device-stats">
         <Stat label={t("speed")}>{formatSpeed(found.flops)}</Stat>
         <Stat label={t("memory")}>{formatBytes(found.memory)}</Stat>
       </dl>
