@@ -75,8 +75,8 @@ export const t = catalogue({
 
   link: ["Link to these settings", "Linkki näihin asetuksiin"],
   linkHint: [
-    "It holds the text, the settings and the seed of the next run.",
-    "Siinä ovat seuraavan ajon teksti, asetukset ja siemenluku.",
+    "It holds the choice of text, the settings and the seed of the next run.",
+    "Siinä ovat seuraavan ajon tekstivalinta, asetukset ja siemenluku.",
   ],
   linkOwnFiles: [
     "It holds the settings and the seed of the next run. Your own files are not in it: send them too.",
