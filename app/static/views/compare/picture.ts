@@ -7,7 +7,7 @@ import { differences } from "./facts.ts";
 const MOST_FACTS = 4; // beside each name
 
 export async function savePicture(chart: HTMLCanvasElement): Promise<void> {
-  const style = getComputedStyle(chart);
+  const style = getComputedStyle(chart.closest(".chart")!);
   const em = (parseFloat(style.fontSize) * chart.width) / chart.clientWidth;
   const [margin, line] = [1.25 * em, 1.6 * em];
   const facts = differences(drawn.value.map(({ run }) => run)).slice(0, MOST_FACTS);
