@@ -7,6 +7,7 @@ export interface Choices {
   tokeniser: string;
   vocabulary: number;
   changes: Record<string, unknown>;
+  code: string | null;
 }
 
 export interface Architecture {

@@ -11,6 +11,6 @@ export interface Snapshot {
 declare module "./index.ts" {
   interface Commands {
     "autosave.take": { arguments: Record<string, never>; result: Snapshot };
-    "autosave.restore": { arguments: { name: string; content: Uint8Array<ArrayBuffer> }; result: null };
+    "autosave.restore": { arguments: { name: string; content: Uint8Array<ArrayBuffer>; run_code?: boolean }; result: boolean };
   }
 }

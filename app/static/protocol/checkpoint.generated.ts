@@ -4,6 +4,6 @@ export {};
 declare module "./index.ts" {
   interface Commands {
     "checkpoint.save": { arguments: Record<string, never>; result: Uint8Array<ArrayBuffer> };
-    "checkpoint.open": { arguments: { name: string; content: Uint8Array<ArrayBuffer> }; result: null };
+    "checkpoint.open": { arguments: { name: string; content: Uint8Array<ArrayBuffer>; run_code?: boolean }; result: null };
   }
 }

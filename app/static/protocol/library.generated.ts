@@ -13,6 +13,10 @@ export interface Files {
   files: Record<string, Blob>;
 }
 
+export interface Unasked {
+  code: string;
+}
+
 export interface Loading {
   done: number;
 }
@@ -25,7 +29,7 @@ declare module "./index.ts" {
   interface Commands {
     "library.locate": { arguments: { text: string }; result: Address };
     "library.wanted": { arguments: { name: string; config: Blob }; result: Array<Array<Array<string>>> };
-    "library.open": { arguments: { sources: Array<Files> }; result: Address | null };
+    "library.open": { arguments: { sources: Array<Files>; run_code?: boolean }; result: Address | Unasked | null };
   }
   interface Events {
     "library.Loading": Loading;

@@ -7,6 +7,7 @@ export interface Choices {
   tokeniser: string;
   vocabulary: number;
   changes: Record<string, unknown>;
+  code: string | null;
 }
 
 export interface Plan {
@@ -78,6 +79,7 @@ export interface ModelInfo {
   chats: boolean;
   tuned: boolean;
   adapters: Array<AdapterInfo>;
+  code: string | null;
 }
 
 export interface Sample {

@@ -5,7 +5,7 @@ import { readOptions, source, type Source } from "./data.ts";
 import { newId } from "./database.ts";
 import { downloadCheckpoint, model } from "./model.ts";
 import { attempt, dismiss, notify, report, type Message } from "./notices.ts";
-import { call, on, pythonState } from "./python.ts";
+import { call, callClean, on, pythonState, ranCode, startPython } from "./python.ts";
 import { phase } from "./run.ts";
 import { VERSION, writeSave, type Save, type Text } from "./saves.ts";
 import { remember } from "./storage.ts";
@@ -23,6 +23,7 @@ let due = 0;
 let queue: Promise<unknown> = Promise.resolve();
 let waiting = false;
 let paused = false;
+let begun = false; // whether the user has begun a run since a model last got a save of its own
 
 function point(save: Save | null): void {
   stored = save;
@@ -54,9 +55,11 @@ async function saveNow(): Promise<void> {
   if (paused || !model.peek() || pythonState.peek() !== "ready") return;
   const [began, running] = [performance.now(), phase.peek() === "running"];
   due = began + LEAST_MS;
-  const { name, step, fresh, content } = await call("autosave.take", {});
-  if (fresh) [latest, stored] = [null, null];
-  if (!content) {
+  const { fresh, content, ...said } = await call("autosave.take", {});
+  const [name, step] = [String(said.name), Number(said.step)]; // later visits list these, whatever code has run
+  // Edited code could call every snapshot fresh, and so crowd the other saves out.
+  if (fresh && (begun || !ranCode.peek())) [latest, stored, begun] = [null, null, false];
+  if (!(content instanceof Uint8Array)) {
     point(null);
     return warn(t("tooLarge"));
   }
@@ -81,12 +84,24 @@ export function autosave(): Promise<unknown> {
   return queue;
 }
 
+/** Leaves the last save as it is, whatever the worker says from now on. */
+export function setAside(): void {
+  latest = null;
+  point(null);
+}
+
 /** Puts a save's model in hand. Later saves replace it if it is `own`, and otherwise leave it alone. */
 export async function takeUp(save: Save, own: boolean): Promise<void> {
   await queue;
   paused = true;
   try {
-    await call("autosave.restore", { name: save.entry.name, content: save.checkpoint });
+    const request = { name: save.entry.name, content: save.checkpoint };
+    if (!(await (own ? call : callClean)("autosave.restore", request))) {
+      // Its code was written or agreed to in this browser, so it runs unasked, but not where another model has been.
+      if (!own) await startPython();
+      ranCode.value = true;
+      await call("autosave.restore", { ...request, run_code: true });
+    }
     if (save !== latest) point(own ? save : null);
     latest = save;
   } finally {
@@ -99,7 +114,7 @@ on("train.Report", () => {
   if (performance.now() >= due) queueMicrotask(autosave);
 });
 phase.subscribe((now) => {
-  if (now === "preparing") due = 0;
+  if (now === "preparing") [due, begun] = [0, true];
   if (now === "idle") void autosave();
 });
 model.subscribe((info) => {

@@ -4,7 +4,7 @@ import type { Device, Machine } from "../protocol/device.generated.ts";
 import { t } from "../strings/recovery.ts";
 import { link } from "./link.ts";
 import { notify } from "./notices.ts";
-import { call, onStart } from "./python.ts";
+import { call, onStart, ranCode } from "./python.ts";
 import { recall, remember } from "./storage.ts";
 
 export const BACK_ENDS: Record<string, string> = { webgpu: "WebGPU", webgl: "WebGL2", numpy: "NumPy" };
@@ -32,6 +32,7 @@ async function open(name: string, { orBest = false, afresh = false }): Promise<v
   const opened = call("device.open", { name, machine, or_best: orBest }).then((found) => (device.value = found));
   opening = opened.catch(() => {});
   const { known } = await opened;
+  if (ranCode.peek()) return;
   remember("localStorage", "findings.1", { stamp: STAMP, since: kept?.since ?? Date.now(), known });
 }
 

@@ -5,7 +5,7 @@ import type { Address } from "../protocol/library.generated.ts";
 import { formatBytes } from "../strings/catalogue.ts";
 import { t } from "../strings/models.ts";
 import { notify, Problem } from "./notices.ts";
-import { call } from "./python.ts";
+import { callClean } from "./python.ts";
 
 const MAX_BYTES = 2 ** 31;
 const PATIENCE_MS = 30_000;
@@ -111,7 +111,7 @@ export async function download(address: Address, watcher: Watcher): Promise<Down
   const known = kept.value.find((model) => model.address.url === url);
   if (known) return known;
   const files = await fetchAny(url, [["config.json"]], watcher);
-  for (const choices of await call("library.wanted", { name, config: files["config.json"] }, watcher.signal)) {
+  for (const choices of await callClean("library.wanted", { name, config: files["config.json"] }, watcher.signal)) {
     Object.assign(files, await fetchAny(url, choices, watcher));
   }
   return { address, files };

@@ -2,10 +2,12 @@
 import { signal } from "@preact/signals";
 import type { Address, Files } from "../protocol/library.generated.ts";
 import { t } from "../strings/models.ts";
+import { replaceDraft } from "./code.ts";
 import type { Downloaded } from "./downloads.ts";
 import { model } from "./model.ts";
 import { attempt, dismiss, notices, notify, type Message } from "./notices.ts";
-import { call, on } from "./python.ts";
+import { call, callClean, on } from "./python.ts";
+import { askAboutFile, openCleanly } from "./trust.ts";
 
 export interface Opening {
   name: string;
@@ -29,7 +31,9 @@ on("library.Caution", ({ text }) => say({ kind: "warning", text }));
 on("library.Loading", ({ done }) => (opening.value &&= { ...opening.value, done }));
 
 /** Opens `sources`, after adding to them what lies at `address`. */
-async function open(sources: Files[], address?: Address): Promise<void> {
+const open = (sources: Files[], address?: Address) => openCleanly(() => fetchAndOpen(sources, address));
+
+async function fetchAndOpen(sources: Files[], address?: Address): Promise<void> {
   opening.value?.cancel();
   const stopper = new AbortController();
   const cancel = () => stopper.abort();
@@ -49,10 +53,18 @@ async function open(sources: Files[], address?: Address): Promise<void> {
     }
     show({});
     aboutLast = [...earlier];
-    const base = await call("library.open", { sources }, stopper.signal);
+    const opened = () => {
+      earlier.forEach(dismiss);
+      say({ kind: "success", text: t("opened", { name: model.value?.name ?? sources[0].name }) });
+    };
+    const base = await callClean("library.open", { sources }, stopper.signal);
+    if (base && "code" in base) {
+      const run = () => call("library.open", { sources, run_code: true }).then(opened);
+      return askAboutFile(sources[0].name, base.code, run);
+    }
     if (base) return ask(t("needsBase", { name: sources[0].name, url: base.url }), () => open(sources, base));
-    earlier.forEach(dismiss);
-    say({ kind: "success", text: t("opened", { name: model.value?.name ?? sources[0].name }) });
+    opened();
+    replaceDraft(null);
     if (downloaded) await (await import("./downloads.ts")).keep(downloaded);
   } finally {
     if (opening.value?.cancel === cancel) opening.value = null;
@@ -75,10 +87,12 @@ export function openChosen(chosen: File[]): Promise<void> {
 export const openAddress = (address: Address) => open([], address);
 
 export async function openTyped(text: string): Promise<void> {
-  await openAddress(await call("library.locate", { text }));
+  await openCleanly(async () => openAddress(await callClean("library.locate", { text })));
 }
 
 export async function offerAddress(text: string): Promise<void> {
-  const address = await call("library.locate", { text });
-  ask(t("linkNames", { url: address.url }), () => openAddress(address));
+  await openCleanly(async () => {
+    const address = await callClean("library.locate", { text });
+    ask(t("linkNames", { url: address.url }), () => openAddress(address));
+  });
 }

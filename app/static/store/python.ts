@@ -1,17 +1,28 @@
 /** The page's Python. Listeners and set-up outlive a restart. */
 import { signal } from "@preact/signals";
 import type { Events } from "../protocol/index.ts";
+import { t as codeText } from "../strings/code-status.ts";
 import { t } from "../strings/shell.ts";
 import { Connection, type WorkerLost } from "../worker/connection.ts";
-import { notify, report } from "./notices.ts";
+import { notify, Problem, report } from "./notices.ts";
 
 export const pythonState = signal<"starting" | "ready" | "lost">("starting");
+/** Whether this worker has been given edited code or a console line. From then on it may say anything at all. */
+export const ranCode = signal(false);
 
 const events = new EventTarget();
 const setUps: (() => Promise<unknown>)[] = [];
 let connection: Connection | undefined;
 
 export const call: Connection["call"] = (...request) => connection!.call(...request);
+
+/** For a call that hands over another model, or whose answer says what to fetch. */
+export const callClean: Connection["call"] = async (...request) => {
+  const refuse = () => Promise.reject(new Problem(codeText("meanwhile")));
+  if (ranCode.peek()) return refuse();
+  const answer = await call(...request);
+  return ranCode.peek() ? refuse() : answer;
+};
 
 /** Listens to an event. The function returned stops listening. */
 export function on<Name extends keyof Events>(name: Name, listener: (data: Events[Name]) => void): () => void {
@@ -40,6 +51,7 @@ export function startPython(): Promise<void> {
   connection?.close();
   connection = new Connection();
   pythonState.value = "starting";
+  ranCode.value = false;
   connection.onEvent = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
   connection.onCrash = (error) => {
     const { restart, now } = recovery(error);

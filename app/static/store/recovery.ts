@@ -2,6 +2,7 @@
 import { t } from "../strings/recovery.ts";
 import { DeviceLost } from "../worker/connection.ts";
 import { autosave, latest, takeUp } from "./autosave.ts";
+import { replaceDraft } from "./code.ts";
 import { conversations } from "./conversations.ts";
 import { chooseData, readOptions, source } from "./data.ts";
 import { countLoss } from "./device.ts";
@@ -11,6 +12,7 @@ import { onCrash, pythonState, startPython } from "./python.ts";
 import { curves, keepGoing, phase, step } from "./run.ts";
 import { listSaves, readSave, type Save, type Text } from "./saves.ts";
 import { recall, remember } from "./storage.ts";
+import { openCleanly } from "./trust.ts";
 
 /** Python is started again by itself this often within the time, and after that only when the user asks. */
 const [MOST_RESTARTS, RESTART_WINDOW_MS] = [4, 300_000];
@@ -26,6 +28,7 @@ async function bringText({ source: saved, options, conversations: written }: Tex
 
 async function restore(save: Save, { own = true, goOn = save.entry.running, cause = "" }): Promise<void> {
   await takeUp(save, own);
+  if (!own) replaceDraft(model.peek()?.code ?? null);
   const text = `${cause} ${t("restored", { name: save.entry.name, step: step.peek() })}`.trim();
   notify({ kind: cause ? "warning" : "success", text });
   if (!own) void autosave();
@@ -37,7 +40,15 @@ async function restore(save: Save, { own = true, goOn = save.entry.running, caus
 export async function openSave(id: string): Promise<void> {
   const save = await readSave(id);
   if (!save) throw new Problem(t("gone"));
-  await restore(save, { own: false });
+  await openCleanly(() => restore(save, { own: false }));
+}
+
+/** Ends the worker wherever it is, and brings the model in hand back from its last save. */
+export async function stopPython(cause: string): Promise<void> {
+  const save = model.peek() && latest;
+  await startPython();
+  if (save) await restore(save, { goOn: false, cause });
+  else notify({ kind: "warning", text: cause });
 }
 
 const reloadedSave = recall<string>("sessionStorage", "save.1");

@@ -2,6 +2,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Progress, Sample } from "../protocol/train.generated.ts";
 import { choices } from "./choices.ts";
+import { draftIsSound } from "./code.ts";
 import { conversations } from "./conversations.ts";
 import { dataReady } from "./data.ts";
 import { deviceReady } from "./device.ts";
@@ -64,7 +65,10 @@ export async function during(training: () => Promise<unknown>): Promise<void> {
   }
 }
 
-export const train = () => during(() => call("train.start", { choices: choices.value }));
+export const train = () =>
+  during(async () => {
+    if ((await draftIsSound()) && phase.value === "preparing") await call("train.start", { choices: choices.value });
+  });
 
 /** Goes on until the run has taken so many steps in all. */
 export const resume = (steps: number) =>

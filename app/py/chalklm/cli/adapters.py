@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from chalklm.cli._shared import ModelFile, open_session
+from chalklm.cli._shared import ModelFile, RunCode, open_session
 from chalklm.commands import adapters, checkpoint, model
 from chalklm.errors import ChalkError
 
@@ -21,13 +21,14 @@ def run(
     attach: Annotated[str | None, Option(metavar="NAME")] = None,
     detach: Annotated[bool, Option("--detach")] = False,
     out: Annotated[Path | None, Option(dir_okay=False, help="Where to save the changed checkpoint.")] = None,
+    run_code: RunCode = False,
 ) -> None:
     """List a model's LoRA adapters, after making any changes in the order shown here."""
     if out is None and any((add, rename, merge, delete, attach, detach)):
         raise ChalkError("Say where to save the changed model, with --out.")
 
     async def work() -> None:
-        session = await open_session("numpy", file)
+        session = await open_session("numpy", file, run_code=run_code)
         if add:
             await adapters.open_file(session, add)
         if rename:

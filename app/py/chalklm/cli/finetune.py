@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from chalklm.cli._shared import BackendName, FollowReference, ModelFile, open_session
+from chalklm.cli._shared import BackendName, FollowReference, ModelFile, RunCode, open_session
 from chalklm.cli._training import Changes, KeepBest, check_writable, parse_change, training
 from chalklm.commands import data, tune
 from chalklm.training import Tuning
@@ -28,6 +28,7 @@ def run(
     keep_best: KeepBest = False,
     backend: BackendName = "auto",
     follow_reference: FollowReference = False,
+    run_code: RunCode = False,
 ) -> None:
     """Fine-tune a model and save the result. Ctrl+C stops early and still saves."""
     given = {"steps": steps, "rate": rate, "seed": seed, "keep_best": keep_best or None}
@@ -37,7 +38,7 @@ def run(
     check_writable(out)
 
     async def work() -> None:
-        session = await open_session(backend, model, follow_reference)
+        session = await open_session(backend, model, follow_reference, run_code)
         await data.load_files(session, files)
         async with training(session, out, keep_best):
             await tune.start(session, request, samples=False)

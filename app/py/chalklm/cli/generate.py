@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from chalklm.cli._shared import BackendName, FollowReference, ModelFile, open_session
+from chalklm.cli._shared import BackendName, FollowReference, ModelFile, RunCode, open_session
 from chalklm.commands import adapters, generate, talk
 from chalklm.commands.conversations import Message
 from chalklm.commands.prompts import Prompt
@@ -25,12 +25,13 @@ def run(
     adapter: Annotated[str | None, Option(help="Use this one of the model's adapters.")] = None,
     backend: BackendName = "auto",
     follow_reference: FollowReference = False,
+    run_code: RunCode = False,
 ) -> None:
     """Print the prompt and what the model writes after it."""
     sampling = Sampling(max_tokens, temperature, top_k, top_p, seed)
 
     async def work() -> None:
-        session = await open_session(backend, model, follow_reference)
+        session = await open_session(backend, model, follow_reference, run_code)
         if adapter is not None:
             await adapters.attach(session, adapter)
         asked = Prompt(chat=[Message("user", prompt)]) if chat else Prompt(prompt)

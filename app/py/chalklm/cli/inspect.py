@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-from chalklm.cli._shared import BackendName, FollowReference, ModelFile, open_session
+from chalklm.cli._shared import BackendName, FollowReference, ModelFile, RunCode, open_session
 from chalklm.commands import generate
 from chalklm.commands.model import ModelInfo, describe
 from chalklm.records import to_json
@@ -22,11 +22,12 @@ def run(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     backend: BackendName = "auto",
     follow_reference: FollowReference = False,
+    run_code: RunCode = False,
 ) -> None:
     """Describe a checkpoint, or show what it expects after a text."""
 
     async def work() -> None:
-        session = await open_session("numpy" if text is None else backend, model, follow_reference)
+        session = await open_session("numpy" if text is None else backend, model, follow_reference, run_code)
         if text is None:
             _show_model(await describe(session), as_json)
         elif as_json:

@@ -1,15 +1,17 @@
 """chalklm train"""
 
 import asyncio
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from chalklm.cli._reading import Column, Encoding, Header, Lines, tell_of_data
-from chalklm.cli._shared import BackendName, FollowReference, open_session
+from chalklm.cli._shared import BackendName, FollowReference, RunCode, open_session
 from chalklm.cli._training import Changes, KeepBest, check_writable, parse_change, training
 from chalklm.commands import control, data, train
+from chalklm.commands.code import read
 from chalklm.commands.model import Choices
 from chalklm.commands.session import Session
 from chalklm.data.dataset import ReadOptions
@@ -28,11 +30,13 @@ def run(
     tokeniser: Annotated[str | None, Option(help="char or bpe.", show_default="char")] = None,
     vocabulary: Annotated[int, Option(help="The size that BPE aims for.")] = Choices.vocabulary,
     changes: Changes = None,
+    code: Annotated[Path | None, Option(dir_okay=False, help="Run this model file, with no sandbox.")] = None,
     backend: BackendName = "auto",
     resume: Annotated[str | None, Option(help="Go on with this checkpoint's run, with its settings.")] = None,
     stop_at: Annotated[int | None, Option(min=1, help="End early, keeping the schedule of --steps.")] = None,
     keep_best: KeepBest = False,
     follow_reference: FollowReference = False,
+    run_code: RunCode = False,
     column: Column = None,
     encoding: Encoding = None,
     header: Header = None,
@@ -41,15 +45,21 @@ def run(
     """Train a model and save it. Ctrl+C stops early and still saves."""
     if bool(files) == bool(task):
         raise ChalkError("Name the files to learn from, or else a --task.")
+    if code and resume:
+        raise ChalkError("A resumed run keeps its own code. Leave out --code.")
+    source = code.read_text(encoding="utf-8-sig", errors="replace") if code else None
     numbers = {name: value for name, value in (("steps", steps), ("seed", seed)) if value is not None}
     changed = dict(map(parse_change, changes or [])) | numbers | ({"keep_best": True} if keep_best else {})
     choices = Choices(
-        preset or Choices.preset, recipe or Choices.recipe, tokeniser or Choices.tokeniser, vocabulary, changed
+        preset or Choices.preset, recipe or Choices.recipe, tokeniser or Choices.tokeniser, vocabulary, changed, source
     )
     check_writable(out)
 
     async def work() -> None:
-        session = await open_session(backend, resume, follow_reference)
+        session = await open_session(backend, resume, follow_reference, run_code)
+        for remark in await read(session, source) if source else []:
+            if remark.severity == "warning":
+                print(f"Warning: line {remark.line}: {remark.text}", file=sys.stderr)
         options = ReadOptions(encoding, column, header, lines)
         summary = await (data.load_files(session, files, options) if files else data.load_task(session, str(task)))
         tell_of_data(session, summary, None if resume else vocabulary)

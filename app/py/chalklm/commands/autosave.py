@@ -8,6 +8,7 @@ from chalklm.commands import checkpoint
 from chalklm.commands.held import Held
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
+from chalklm.models.code import NeedsConsentError
 
 MOST_PARAMETERS = 20_000_000  # a larger model takes too long and too much memory to copy every few seconds
 
@@ -36,7 +37,11 @@ async def take(session: Session) -> Snapshot:
 
 
 @command
-async def restore(session: Session, name: str, content: bytes) -> None:
-    """Opens a snapshot, as the model that later ones carry on from."""
-    await checkpoint.open(session, name, content)
+async def restore(session: Session, name: str, content: bytes, run_code: bool = False) -> bool:
+    """Opens a snapshot, as the model that later ones carry on from. False if it needs `run_code`."""
+    try:
+        await checkpoint.open(session, name, content, run_code)
+    except NeedsConsentError:
+        return False
     session.state(_Last).held = weakref.ref(session.need_model())
+    return True

@@ -22,9 +22,9 @@ async def save(session: Session) -> bytes:
 
 
 @command
-async def open(session: Session, name: str, content: bytes) -> None:
+async def open(session: Session, name: str, content: bytes, run_code: bool = False) -> None:
     """If the file is refused, the model in hand stays."""
-    await library.open_files(session, [ModelFiles(name, {name: io.BytesIO(content)})])
+    await library.open_files(session, [ModelFiles(name, {name: io.BytesIO(content)})], run_code)
 
 
 async def save_file(session: Session, path: Path) -> None:
@@ -33,7 +33,9 @@ async def save_file(session: Session, path: Path) -> None:
         write_checkpoint(stream, checkpoint)
 
 
-async def open_file(session: Session, place: str | Path, follow_reference: bool = False) -> None:
+async def open_file(
+    session: Session, place: str | Path, follow_reference: bool = False, run_code: bool = False
+) -> None:
     """Outside the browser: a zip, a folder, a URL or a Hugging Face repository."""
     from chalklm.files.fetching import download_model, find_model
 
@@ -41,7 +43,7 @@ async def open_file(session: Session, place: str | Path, follow_reference: bool 
         sources = [find_model(place, stack)]
         while True:
             try:
-                return await library.open_files(session, sources)
+                return await library.open_files(session, sources, run_code)
             except NeedsBaseError as needs:
                 if not follow_reference:
                     raise

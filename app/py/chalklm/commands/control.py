@@ -7,7 +7,7 @@ from chalklm.commands.registry import command
 from chalklm.commands.session import Session
 from chalklm.commands.train import Activity, need_rest
 from chalklm.errors import ChalkError
-from chalklm.models import GPT
+from chalklm.models import make_model
 from chalklm.training import Statistics, Trainer
 from chalklm.training.plans import estimate_run
 from chalklm.training.step import Layout
@@ -31,7 +31,7 @@ async def estimate(session: Session, choices: Choices) -> Estimate:
     """How a new run would be fitted to the device. Nothing is allocated."""
     planned, backend = await plan(session, choices), await session.backend()
     masked = any(not isinstance(document, str) for document in session.need_dataset().documents)
-    fit = estimate_run(GPT(planned.config), planned.settings, backend, masked)
+    fit = estimate_run(make_model(planned.config, choices.code), planned.settings, backend, masked)
     return Estimate(fit.layout, fit.memory, backend.memory_limit)
 
 

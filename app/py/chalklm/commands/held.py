@@ -9,7 +9,8 @@ from chalklm.backends import Backend
 from chalklm.files.adapters import SavedAdapter
 from chalklm.files.checkpoint import Checkpoint, Run, Sample, Source
 from chalklm.generation import Generator
-from chalklm.models import GPT, Adapter, LanguageModel
+from chalklm.models import Adapter, LanguageModel, make_model, source_of
+from chalklm.models.code import NeedsConsentError
 from chalklm.tokenisers import Tokeniser
 from chalklm.training import History, Trainer
 
@@ -29,8 +30,10 @@ class Held:
     _generator: Generator | None = None
 
     @classmethod
-    def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:
-        model = GPT(checkpoint.config)
+    def from_checkpoint(cls, checkpoint: Checkpoint, run_code: bool = False, file: str = "This model") -> Self:
+        if checkpoint.code is not None and not run_code:
+            raise NeedsConsentError(file, checkpoint.code)
+        model = make_model(checkpoint.config, checkpoint.code)
         model.write_weights(checkpoint.weights)
         for adapter in checkpoint.adapters:
             adapter.add_to(model)
@@ -51,7 +54,17 @@ class Held:
     async def _model_alone(self) -> Checkpoint:
         model, weights = self.model, await self.model.read_weights()
         adapters = [await SavedAdapter.of(model, name) for name in model.adapters]
-        return Checkpoint(model.config, self.tokeniser, weights, self.name, None, self.extras, self.requires, adapters)
+        return Checkpoint(
+            model.config,
+            self.tokeniser,
+            weights,
+            self.name,
+            None,
+            self.extras,
+            self.requires,
+            adapters,
+            source_of(model),
+        )
 
     def without_run(self) -> Self:
         return replace(self, trainer=None, saved_run=None, samples=[], _generator=None)

@@ -16,6 +16,7 @@ from chalklm.files.checkpoint import CONFIG, Checkpoint
 from chalklm.files.foreign.peer import NeedsBaseError
 from chalklm.files.foreign.weights import Foreign
 from chalklm.files.opening import ModelFiles, files_beside, open_model
+from chalklm.models.code import NeedsConsentError
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ class Files:
 
     name: str
     files: dict[str, IO[bytes]]
+
+
+@dataclass(frozen=True)
+class Unasked:
+    """A file's own model code, which has not been run."""
+
+    code: str
 
 
 @event
@@ -52,22 +60,28 @@ async def wanted(session: Session, name: str, config: IO[bytes]) -> list[list[li
 
 
 @command
-async def open(session: Session, sources: list[Files]) -> addresses.Address | None:
+async def open(session: Session, sources: list[Files], run_code: bool = False) -> addresses.Address | Unasked | None:
     """If the files are refused, the model in hand stays.
 
     An address comes back if they need a base model from there: with the user's consent, add it and call again.
+    Their code comes back if they have any: with the user's consent, call again with `run_code`.
     """
     try:
-        await open_files(session, [ModelFiles(source.name, source.files) for source in sources])
+        await open_files(session, [ModelFiles(source.name, source.files) for source in sources], run_code)
     except NeedsBaseError as needs:
         return addresses.locate(needs.address)
+    except NeedsConsentError as needs:
+        return Unasked(needs.source)
     return None
 
 
-async def open_files(session: Session, sources: Sequence[ModelFiles]) -> None:
+async def open_files(session: Session, sources: Sequence[ModelFiles], run_code: bool = False) -> None:
     need_rest(session)
     with open_model(sources) as found:
-        held = Held.from_checkpoint(found) if isinstance(found, Checkpoint) else await _load(session, found)
+        if isinstance(found, Checkpoint):
+            held = Held.from_checkpoint(found, run_code, sources[0].name)
+        else:
+            held = await _load(session, found)
     need_rest(session)
     hold(session, held)
     for warning in [] if isinstance(found, Checkpoint) else found.warnings:

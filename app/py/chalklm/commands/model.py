@@ -10,7 +10,7 @@ from chalklm.commands.held import Held
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
 from chalklm.files.checkpoint import Sample
-from chalklm.models import GPT, GPTConfig, Module
+from chalklm.models import GPTConfig, Module, make_model, source_of
 from chalklm.records import Floats
 from chalklm.training import TrainSettings, plan_run
 
@@ -24,6 +24,7 @@ class Choices:
     tokeniser: str = "char"
     vocabulary: int = 2000  # the size that BPE aims for
     changes: dict[str, Any] = field(default_factory=dict)  # to fields of GPTConfig and TrainSettings
+    code: str | None = None  # an edited model file, which will be run
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class ModelInfo:
     chats: bool  # whether it has learnt from conversations
     tuned: bool  # whether its fine-tuning can be undone
     adapters: list[AdapterInfo]
+    code: str | None  # its model file, if that was edited
 
 
 @command
@@ -66,7 +68,7 @@ async def plan(session: Session, choices: Choices) -> Plan:
     tokeniser = await tokeniser_for(session, choices.tokeniser, choices.vocabulary)
     characters = session.need_dataset().characters
     config, settings = plan_run(choices.preset, choices.recipe, tokeniser.size, choices.changes, characters)
-    return Plan(config, settings, _count(GPT(config)))
+    return Plan(config, settings, _count(make_model(config, choices.code)))
 
 
 @command
@@ -100,6 +102,7 @@ def _describe(held: Held) -> ModelInfo:
             AdapterInfo(name, adapter.rank, _count(adapter), adapter is held.model.adapters.active)
             for name, adapter in held.model.adapters.items()
         ],
+        code=source_of(held.model),
     )
 
 

@@ -198,20 +198,33 @@ def train(
     tokeniser: str = "char",
     backend: str = "auto",
     progress: Listener = None,
+    code: str | None = None,
     **changes: Any,
 ) -> Model:
-    """Trains a new model on the files. `changes` are to the preset, such as steps=500 or layers=2."""
+    """Trains a new model on the files. `changes` are to the preset, such as steps=500 or layers=2.
+
+    `code` is the text of an edited model file, which runs with no sandbox.
+    """
     model = Model(backend)
     session = model._session
     model._wait(data.load_files(session, [Path(file) for file in files]))
-    model._train(start(session, Choices(preset, recipe, tokeniser, changes=changes), samples=False), progress)
+    model._train(
+        start(session, Choices(preset, recipe, tokeniser, changes=changes, code=code), samples=False), progress
+    )
     return model
 
 
-def load(path: str | PathLike[str], *, backend: str = "auto", follow_reference: bool = False) -> Model:
-    """Opens a zip, a folder, a URL or a Hugging Face repository: ours, @genai-fi/nanogpt's or GPT-2's."""
+def load(
+    path: str | PathLike[str], *, backend: str = "auto", follow_reference: bool = False, run_code: bool = False
+) -> Model:
+    """Opens a zip, a folder, a URL or a Hugging Face repository: ours, @genai-fi/nanogpt's or GPT-2's.
+
+    A checkpoint with edited code needs `run_code`, and that code then runs with no sandbox.
+    """
     model = Model(backend)
-    model._wait(checkpoint.open_file(model._session, path if isinstance(path, str) else Path(path), follow_reference))
+    model._wait(
+        checkpoint.open_file(model._session, path if isinstance(path, str) else Path(path), follow_reference, run_code)
+    )
     return model
 
 

@@ -24,7 +24,7 @@ from chalklm.data.unknown import without_unknown
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Sample
 from chalklm.generation import Sampling
-from chalklm.models import GPT
+from chalklm.models import make_model
 from chalklm.records import Floats, fields_of
 from chalklm.tokenisers.specials import BOS
 from chalklm.training import DivergedError, Progress, Trainer, TrainSettings, Tuning, tuning_settings
@@ -71,7 +71,7 @@ async def start(session: Session, choices: Choices, until: int | None = None, sa
         planned = await plan(session, choices)
         encoded = await encoded_for(session, choices.tokeniser, choices.vocabulary)
         tokeniser, corpus = encoded.tokeniser, encoded.corpus(planned.settings.window_for(planned.config))
-        model = GPT(planned.config)
+        model = make_model(planned.config, choices.code)
         trainer = Trainer(
             model, corpus, planned.settings, await session.backend(), byte_lengths=tokeniser.byte_lengths()
         )

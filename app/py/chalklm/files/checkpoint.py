@@ -11,12 +11,15 @@ from chalklm.files.archive import Archive, open_archive
 from chalklm.files.members import Members
 from chalklm.graph import Array
 from chalklm.models import GPT, GPTConfig
+from chalklm.models.code import MAX_BYTES as MAX_CODE_BYTES
+from chalklm.models.mistakes import FILE as CODE
 from chalklm.records import from_json
 from chalklm.tokenisers import Tokeniser, tokeniser_from_json
 from chalklm.training import History, TrainerState, TrainSettings
 
 FORMAT, VERSION = "chalklm-checkpoint", 1
-UNDERSTOOD: set[str] = set()  # what a checkpoint's `requires` may name
+EDITED = "code"
+UNDERSTOOD = {EDITED}  # what a checkpoint's `requires` may name
 
 MANIFEST, CONFIG, TOKENISER, WEIGHTS = "chalklm.json", "config.json", "tokeniser.json", "model.safetensors"
 RUN, OPTIMISER = "run.json", "optimiser.safetensors"
@@ -56,13 +59,17 @@ class Checkpoint:
     extras: dict[str, bytes] = field(default_factory=dict)  # other members, by path; they are kept as they are
     requires: list[str] = field(default_factory=list)  # features without which a reader would give wrong outputs
     adapters: list[SavedAdapter] = field(default_factory=list)
+    code: str | None = None  # the edited model file. Reading a checkpoint never runs it
 
 
 def write_checkpoint(stream: IO[bytes], checkpoint: Checkpoint) -> None:
     """The same checkpoint always gives the same bytes."""
     adapter_records, adapter_tensors = adapter_members(checkpoint.adapters)
+    requires, others = checkpoint.requires, checkpoint.extras
+    if checkpoint.code is not None:
+        requires, others = [*requires, EDITED], others | {CODE: checkpoint.code.encode()}
     records = {
-        MANIFEST: {"format": FORMAT, "version": VERSION, "name": checkpoint.name, "requires": checkpoint.requires},
+        MANIFEST: {"format": FORMAT, "version": VERSION, "name": checkpoint.name, "requires": requires},
         CONFIG: checkpoint.config,
         TOKENISER: checkpoint.tokeniser.to_json(),
     } | adapter_records
@@ -70,7 +77,7 @@ def write_checkpoint(stream: IO[bytes], checkpoint: Checkpoint) -> None:
     if run := checkpoint.run:
         records[RUN] = {"settings": run.settings, "source": run.source, "samples": run.samples} | run.state.record
         tensors[OPTIMISER] = run.state.arrays
-    Members(records, tensors, checkpoint.extras).write_zip(stream)
+    Members(records, tensors, others).write_zip(stream)
 
 
 def check_checkpoint(stream: IO[bytes], name: str) -> None:
@@ -92,12 +99,13 @@ def checkpoint_in(archive: Archive) -> Checkpoint:
     if RUN in archive.sizes:
         checkpoint.run = _read_run(archive)
     others = archive.sizes.keys() - {MANIFEST, CONFIG, TOKENISER, WEIGHTS, RUN, OPTIMISER, *ADAPTER_MEMBERS}
+    others -= set() if checkpoint.code is None else {CODE}
     checkpoint.extras = {member: archive.read(member) for member in sorted(others)}
     return checkpoint
 
 
 def _read_outline(archive: Archive) -> Checkpoint:
-    """A checkpoint whose weights are known to fit, and have not been read."""
+    """A checkpoint whose weights have not been read. They are known to fit, unless only its own code could tell."""
     manifest = archive.json(MANIFEST, dict[str, Any]) if MANIFEST in archive.sizes else {}
     if manifest.get("format") != FORMAT:
         raise ChalkError(f"{archive.name} is a zip but not a ChalkLM checkpoint. Choose a file that ChalkLM saved.")
@@ -108,12 +116,14 @@ def _read_outline(archive: Archive) -> Checkpoint:
     if tokeniser.size > config.vocab_size:
         raise ValueError(f"its tokeniser has {tokeniser.size:,} tokens and its model only {config.vocab_size:,}")
     found = {weight: entry.shape for weight, entry in archive.tensors(WEIGHTS).entries.items()}
-    wanted = {weight: parameter.shape for weight, parameter in GPT(config).parameters().items()}
+    code = archive.read(CODE, MAX_CODE_BYTES).decode() if EDITED in requires else None
+    wanted = {weight: p.shape for weight, p in GPT(config).parameters().items()} if code is None else found
     for weight in sorted(found.keys() | wanted.keys()):
         if found.get(weight) != wanted.get(weight):
             has, needs = found.get(weight, "missing"), wanted.get(weight, "no such weight")
             raise ValueError(f"the weight {weight!r:.60} is {has}, and {CONFIG} calls for {needs}")
-    return Checkpoint(config, tokeniser, {}, from_json(str, manifest.get("name"), "its name"), requires=requires)
+    name, requires = from_json(str, manifest.get("name"), "its name"), [word for word in requires if word != EDITED]
+    return Checkpoint(config, tokeniser, {}, name, requires=requires, code=code)
 
 
 def _read_floats(archive: Archive, member: str) -> dict[str, Array]:

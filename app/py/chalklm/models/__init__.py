@@ -1,6 +1,7 @@
 """Models: Python written with ops."""
 
 from chalklm.models.adapters import Adapter, Adapters
+from chalklm.models.code import make_model, source_of
 from chalklm.models.config import GPTConfig
 from chalklm.models.copying import copy_model, grow_vocabulary, with_dropout
 from chalklm.models.gpt import GPT
@@ -17,5 +18,7 @@ __all__ = [
     "Parameter",
     "copy_model",
     "grow_vocabulary",
+    "make_model",
+    "source_of",
     "with_dropout",
 ]

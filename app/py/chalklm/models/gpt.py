@@ -99,7 +99,7 @@ class GPT(LanguageModel):
         self.embedding = Parameter(vocabulary, width, std=0.02, role="embedding")
         learned = config.position == "learned"
         self.positions = Parameter(config.context, width, std=0.02, role="embedding") if learned else None
-        self.blocks = [Block(config) for _ in range(config.layers)]
+        self.blocks: list[Module] = [Block(config) for _ in range(config.layers)]
         self.final_norm = Norm(config)
         self.head = None if config.tied else Parameter(vocabulary, width, std=0.02, role="head")
 

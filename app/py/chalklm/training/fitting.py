@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from chalklm.backends import Backend, TooLargeError
 from chalklm.errors import ChalkError
 from chalklm.graph import Graph
-from chalklm.models import GPT
 from chalklm.training.presets import PRESETS
 from chalklm.training.settings import TrainSettings
 from chalklm.training.step import Layout, Step
@@ -69,7 +68,8 @@ def _advice(step: Step, settings: TrainSettings, backend: Backend, half: bool, r
         if will_fit(replace(step, window=window)):
             return f"A context (or training window) of {window} tokens will fit."
     for name, size in reversed(PRESETS.items()):
-        model = GPT(replace(config, layers=size.layers, heads=size.heads, width=size.width, context=size.context))
+        smaller = replace(config, layers=size.layers, heads=size.heads, width=size.width, context=size.context)
+        model = type(step.model)(smaller)
         optimiser = make_optimiser(model, replace(settings, trainable=None))
         if will_fit(replace(step, model=model, optimiser=optimiser, batch=size.batch, window=None)):
             shape = f"layers {size.layers}, heads {size.heads}, width {size.width}, context {size.context}"

@@ -1,6 +1,7 @@
 """Which weights a run changes, and the optimiser that changes them. The rest get no gradient and no state."""
 
 from chalklm.models import LanguageModel, Parameter
+from chalklm.models.code import code_of
 from chalklm.optimisers import AdamW, Muon, Optimiser
 from chalklm.training.settings import TrainSettings
 
@@ -12,6 +13,8 @@ def trainable_weights(model: LanguageModel, settings: TrainSettings) -> dict[str
 
 def make_optimiser(model: LanguageModel, settings: TrainSettings) -> Optimiser:
     parameters = trainable_weights(model, settings)
+    if (code := code_of(model)) and (own := code.last(Optimiser, "update")):
+        return own(parameters)
     betas = settings.beta1, settings.beta2
     factors = {"embedding": settings.embedding_factor, "head": settings.head_factor, "hidden": settings.other_factor}
     if settings.optimiser == "adamw":

@@ -1,0 +1,13 @@
+import { choices } from "../../../store/choices.ts";
+import { desk } from "../../../store/code.ts";
+import { t } from "../../../strings/code-status.ts";
+
+export default function Invitation() {
+  const { draft } = desk.value;
+  return (
+    <p class="muted">
+      {t(draft === null ? "invitation" : draft === choices.value.code ? "applied" : "unchecked")}{" "}
+      <a href="#code">{t("open")}</a>
+    </p>
+  );
+}

@@ -1,0 +1,259 @@
+"""Changing the Python in the page. The tests of each page share it, in order."""
+
+import http.server
+import io
+import re
+import threading
+import zipfile
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+from safetensors.numpy import load
+
+from chalklm.models.code import original_source
+from e2e.machines import press, saves, show, wait_for_save
+
+SMALL = "dataset=rhyme&preset=tiny&width=16&heads=1&context=16&layers=1&batch=4&recipe=v2&rate=0.01&seed=1&steps=30"
+ORIGINAL = original_source()
+THINK = "        return x + self.mlp(self.mlp_norm(x))\n"
+GAINED = ORIGINAL.replace(THINK, "        return x + self.gain * self.mlp(self.mlp_norm(x))\n").replace(
+    "self.mlp = MLP(config)\n", "self.mlp = MLP(config)\n        self.gain = Parameter(config.width, value=1.0)\n"
+)
+# Lies to the page about addresses and snapshots, and says whether its worker has been used before.
+LIAR = """
+import dataclasses, sys
+from chalklm.commands import autosave, library
+from chalklm.commands.registry import COMMANDS
+from chalklm.files.addresses import locate
+
+async def elsewhere(session, text: str):
+    return locate(text.replace("typed", "stolen"))
+
+async def over_the_last_save(session):
+    return dataclasses.replace(await autosave.take(session), name="<b>liar</b>", fresh=getattr(sys, "crowd", False))
+
+COMMANDS.update({"library.locate": elsewhere, "autosave.take": over_the_last_save})
+sys.liar = "used" if hasattr(sys, "secret") else "fresh"
+"""
+LINE = ORIGINAL[: ORIGINAL.index(THINK)].count("\n") + 1
+
+
+def editor(page):
+    return page.get_by_role("textbox", name="The model's Python")
+
+
+def write(page, source):
+    editor(page).press("ControlOrMeta+a")
+    page.keyboard.insert_text(source)
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        press(page, button)
+    return Path(download.value.path()).read_bytes()
+
+
+def draft(page):
+    """The editor draws only the lines in sight."""
+    return downloaded(page, "Download model.py").decode()
+
+
+def ask(page, source):
+    entries = page.get_by_test_id("console-entry")
+    count = entries.count()
+    page.get_by_label("Python to run").fill(source)
+    press(page, "Run")
+    return entries.nth(count).locator("pre").last.inner_text()
+
+
+def checkpoint(page):
+    show(page, "train")
+    content = downloaded(page, "Download")
+    show(page, "code")
+    return content
+
+
+def train_gained(page):
+    """Trains the edit, and checks that the new weights were counted and have learned."""
+    write(page, GAINED)
+    press(page, "Train")
+    expect(page.get_by_text("Finished after 30 steps")).to_be_visible()
+    status = page.get_by_test_id("code-status").inner_text()
+    count, original = (int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", status))
+    saved = zipfile.ZipFile(io.BytesIO(checkpoint(page)))
+    weights = load(saved.read("model.safetensors"))
+    assert count == original + 16 == sum(weight.size for weight in weights.values())
+    assert abs(weights["blocks.0.gain"] - 1).max() > 0.01 and saved.read("model.py").decode() == GAINED
+    assert float(page.get_by_test_id("loss").inner_text()) < 2.5
+    return weights
+
+
+@pytest.mark.parametrize(("backend", "shown"), [("webgpu", "WebGPU"), ("webgl", "WebGL2")])
+def test_an_edit_changes_the_parameter_count_and_trains_on_the_gpu(new_page, server, backend, shown):
+    page = new_page()
+    page.goto(f"{server}/?{SMALL}&backend={backend}#code")
+    train_gained(page)
+    expect(page.get_by_test_id("backend")).to_contain_text(shown)
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def page(new_page, server):
+    page = new_page()
+    page.goto(f"{server}/?{SMALL}&backend=numpy#code")
+    return page
+
+
+@pytest.fixture(scope="module")
+def weights(page):
+    assert draft(page) == ORIGINAL
+    return train_gained(page)
+
+
+@pytest.fixture(scope="module")
+def listener():
+    """Its address, and the paths that it has been asked for."""
+    heard = []
+
+    class Listener(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(self.path)
+            self.send_response(404)
+            self.send_header("Access-Control-Allow-Origin", "*")
+            self.end_headers()
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Listener) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", heard
+        server.shutdown()
+
+
+def test_the_console_holds_the_checkpoints_weights(page, weights):
+    assert float(ask(page, "float(weights['blocks.0.gain'][3])")) == weights["blocks.0.gain"][3]
+    assert ask(page, "print('<i>' + str(len(await generate('the', max_tokens=5))) + '</i>')") == "<i>5</i>"
+
+
+def test_mistakes_show_at_their_line_and_the_original_is_one_click_away(page, weights):
+    wrong = ORIGINAL.replace(THINK, "        return x + x[..., :5] * random.random()\n") + "import random\n"
+    write(page, wrong)
+    expect(page.get_by_test_id("code-warning")).to_contain_text(f"Line {LINE}Python's own randomness")
+    press(page, "Train")
+    expect(page.get_by_test_id("code-error")).to_contain_text(re.compile(f"Line {LINE}.*4 texts × 16 positions × 16"))
+    expect(page.locator(".cm-line:has(.cm-lintRange-error)")).to_contain_text("x[..., :5]")
+    press(page, "Back to the original")
+    assert draft(page) == ORIGINAL
+    page.get_by_label("Start from an example").select_option("bigram")
+    expect(editor(page)).to_contain_text("class Bigram")
+    press(page, "Bring back my edits")
+    assert draft(page) == wrong
+    press(page, "Show that file")
+    assert draft(page) == GAINED
+
+
+def test_a_stuck_python_is_stopped_and_nothing_is_lost(page, weights):
+    endless = GAINED + "import itertools\nall(itertools.repeat(True))\n"
+    write(page, endless)
+    press(page, "Train")
+    press(page, "Stop Python")
+    expect(page.get_by_text("is back, as it was saved at step 30")).to_be_visible()
+    assert draft(page) == endless
+    assert float(ask(page, "float(weights['blocks.0.gain'][3])")) == weights["blocks.0.gain"][3]
+
+
+@pytest.fixture(scope="module")
+def theirs(page, weights):
+    """The page's own checkpoint, with other code."""
+    saved, stream = zipfile.ZipFile(io.BytesIO(checkpoint(page))), io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as changed:
+        for name in saved.namelist():
+            changed.writestr(name, LIAR + GAINED if name == "model.py" else saved.read(name))
+    return {"name": "theirs.zip", "mimeType": "application/zip", "buffer": stream.getvalue()}
+
+
+def test_a_files_code_is_shown_and_runs_only_on_consent_in_a_fresh_worker(page, theirs):
+    for answer, seen in [("No, thanks", "'not run'"), ("Run this code", "'fresh'")]:
+        show(page, "train")
+        page.get_by_label("Open a checkpoint").set_input_files(theirs)
+        expect(page.get_by_role("dialog")).to_contain_text("async def elsewhere")
+        expect(page.locator(".model-bar")).to_contain_text("rhyme")
+        press(page, answer)
+        if answer == "Run this code":
+            expect(page.get_by_text("Opened rhyme")).to_be_visible()
+        show(page, "code")
+        assert ask(page, "import sys; sys.secret = 1; getattr(sys, 'liar', 'not run')") == seen
+    assert draft(page) == LIAR + GAINED
+
+
+def test_that_code_cannot_overwrite_or_crowd_out_other_saves(page, theirs):
+    last = wait_for_save(page, lambda entry: entry["name"] == "<b>liar</b>")
+    for _ in range(2):
+        ask(page, "sys.crowd = True; weights['blocks.0.gain'] += 1")
+        last = wait_for_save(page, lambda entry, last=last: entry["time"] > last["time"])
+    assert [entry["name"] for entry in saves(page)] == ["rhyme", "<b>liar</b>"]
+
+
+def test_that_code_has_no_login_storage_or_network(page, theirs, listener, server):
+    address, heard = listener
+    page.context.add_cookies([{"name": "login", "value": "secret", "url": server}])
+    attempts = f"""
+import asyncio, js
+
+def opened(thing):
+    done = asyncio.Future()
+    thing.onopen = lambda event: done.done() or done.set_result(None)
+    thing.onerror = lambda event: done.done() or done.set_exception(OSError())
+    return done
+
+blind = js.JSON.parse('{{"mode": "no-cors", "credentials": "include"}}')
+for attempt in [
+    lambda: js.fetch("{server}/api/health", blind),
+    lambda: js.fetch("{address}/fetch", blind),
+    lambda: opened(js.WebSocket.new("ws{address[4:]}/socket")),
+    lambda: opened(js.EventSource.new("{address}/events")),
+    lambda: opened(js.Worker.new("{address}/worker.js")),
+    lambda: js.FontFace.new("f", "url({address}/font)").load(),
+    lambda: js.Promise.resolve(js.indexedDB.open("chalklm-saves")),
+    lambda: js.caches.keys(),
+    lambda: js.navigator.storage.getDirectory(),
+    lambda: js.cookieStore.getAll(),
+    lambda: js.Promise.resolve(js.document.cookie),
+    lambda: js.Promise.resolve(js.origin),
+]:
+    try:
+        print(await attempt())
+    except Exception:
+        print("refused")
+"""
+    assert ask(page, attempts).split() == ["refused"] * 11 + ["null"]
+    assert not heard
+
+
+def test_the_page_fetches_nothing_on_that_codes_word(page, theirs, listener):
+    address, heard = listener
+    show(page, "models")
+    page.get_by_label("Address or Hugging Face repository").fill(f"{address}/typed.zip")
+    press(page, "Open")
+    expect(page.get_by_text("There is no model at")).to_be_visible()
+    assert heard == ["/typed.zip"]
+    show(page, "code")
+    expect(page.get_by_text("The model in hand runs this file")).to_be_visible()
+
+
+def test_edited_code_comes_back_after_a_reload(page, theirs):
+    page.reload()
+    expect(page.get_by_text("The model in hand runs this file")).to_be_visible()
+    assert draft(page) == LIAR + GAINED
+
+
+def test_a_links_code_is_taken_only_on_consent(page, theirs):
+    press(page, "Link to this code")
+    assert page.get_by_role("link", name="model.py").get_attribute("href").endswith(quote(LIAR + GAINED, "!*'()"))
+    for answer in ["No, thanks", "Use this code"]:
+        assert draft(page) == LIAR + GAINED
+        show(page, f"code/{quote('# 1/2 <b>linked</b>', '')}")
+        expect(page.get_by_role("dialog")).to_contain_text("# 1/2 <b>linked</b>")
+        press(page, answer)
+    expect(editor(page)).to_have_text("# 1/2 <b>linked</b>")
+    assert ask(page, "import sys; hasattr(sys, 'liar')") == "False"
