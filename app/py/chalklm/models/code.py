@@ -5,7 +5,7 @@ import functools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.resources import files
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 def original_source() -> str:
-    return (files("chalklm.models") / "gpt.py").read_text(encoding="utf-8")
+    return Path(__file__).with_name("gpt.py").read_text(encoding="utf-8")
 
 
 @contextmanager
