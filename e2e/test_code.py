@@ -1,26 +1,24 @@
-"""Changing the Python in the page. The tests of each page share it, in order."""
+"""Changing the Python in the page. The tests share one page, in order."""
 
 import http.server
 import io
 import re
 import threading
 import zipfile
-from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
-from safetensors.numpy import load
 
-from chalklm.models.code import original_source
-from e2e.machines import press, saves, show, wait_for_save
-
-SMALL = "dataset=rhyme&preset=tiny&width=16&heads=1&context=16&layers=1&batch=4&recipe=v2&rate=0.01&seed=1&steps=30"
-ORIGINAL = original_source()
-THINK = "        return x + self.mlp(self.mlp_norm(x))\n"
-GAINED = ORIGINAL.replace(THINK, "        return x + self.gain * self.mlp(self.mlp_norm(x))\n").replace(
-    "self.mlp = MLP(config)\n", "self.mlp = MLP(config)\n        self.gain = Parameter(config.width, value=1.0)\n"
+from e2e.editing import GAINED, ORIGINAL, SMALL, THINK, ask, checkpoint, draft, editor, train_gained, write
+from e2e.machines import (
+    browser_without_gpu,  # noqa: F401
+    press,
+    saves,
+    show,
+    wait_for_save,
 )
+
 # Lies to the page about addresses and snapshots, and says whether its worker has been used before.
 LIAR = """
 import dataclasses, sys
@@ -38,65 +36,6 @@ COMMANDS.update({"library.locate": elsewhere, "autosave.take": over_the_last_sav
 sys.liar = "used" if hasattr(sys, "secret") else "fresh"
 """
 LINE = ORIGINAL[: ORIGINAL.index(THINK)].count("\n") + 1
-
-
-def editor(page):
-    return page.get_by_role("textbox", name="The model's Python")
-
-
-def write(page, source):
-    editor(page).press("ControlOrMeta+a")
-    page.keyboard.insert_text(source)
-
-
-def downloaded(page, button):
-    with page.expect_download() as download:
-        press(page, button)
-    return Path(download.value.path()).read_bytes()
-
-
-def draft(page):
-    """The editor draws only the lines in sight."""
-    return downloaded(page, "Download model.py").decode()
-
-
-def ask(page, source):
-    entries = page.get_by_test_id("console-entry")
-    count = entries.count()
-    page.get_by_label("Python to run").fill(source)
-    press(page, "Run")
-    return entries.nth(count).locator("pre").last.inner_text()
-
-
-def checkpoint(page):
-    show(page, "train")
-    content = downloaded(page, "Download")
-    show(page, "code")
-    return content
-
-
-def train_gained(page):
-    """Trains the edit, and checks that the new weights were counted and have learned."""
-    write(page, GAINED)
-    press(page, "Train")
-    expect(page.get_by_text("Finished after 30 steps")).to_be_visible()
-    status = page.get_by_test_id("code-status").inner_text()
-    count, original = (int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", status))
-    saved = zipfile.ZipFile(io.BytesIO(checkpoint(page)))
-    weights = load(saved.read("model.safetensors"))
-    assert count == original + 16 == sum(weight.size for weight in weights.values())
-    assert abs(weights["blocks.0.gain"] - 1).max() > 0.01 and saved.read("model.py").decode() == GAINED
-    assert float(page.get_by_test_id("loss").inner_text()) < 2.5
-    return weights
-
-
-@pytest.mark.parametrize(("backend", "shown"), [("webgpu", "WebGPU"), ("webgl", "WebGL2")])
-def test_an_edit_changes_the_parameter_count_and_trains_on_the_gpu(new_page, server, backend, shown):
-    page = new_page()
-    page.goto(f"{server}/?{SMALL}&backend={backend}#code")
-    train_gained(page)
-    expect(page.get_by_test_id("backend")).to_contain_text(shown)
-    page.close()
 
 
 @pytest.fixture(scope="module")
@@ -142,6 +81,7 @@ def test_mistakes_show_at_their_line_and_the_original_is_one_click_away(page, we
     press(page, "Train")
     expect(page.get_by_test_id("code-error")).to_contain_text(re.compile(f"Line {LINE}.*4 texts × 16 positions × 16"))
     expect(page.locator(".cm-line:has(.cm-lintRange-error)")).to_contain_text("x[..., :5]")
+    expect(page.locator(".cm-line:has(.cm-lintRange-error)")).to_be_in_viewport()
     press(page, "Back to the original")
     assert draft(page) == ORIGINAL
     page.get_by_label("Start from an example").select_option("bigram")

@@ -86,7 +86,7 @@ export function autosave(): Promise<unknown> {
 
 /** Leaves the last save as it is, whatever the worker says from now on. */
 export function setAside(): void {
-  latest = null;
+  [latest, begun] = [null, false];
   point(null);
 }
 

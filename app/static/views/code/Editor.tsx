@@ -38,8 +38,8 @@ function lineAt({ state: { doc } }: EditorView, number: number) {
 
 export function goToLine(view: EditorView, number: number): void {
   const { from } = lineAt(view, number);
-  view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
   view.focus();
+  view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
 }
 
 export function Editor(props: Props) {
@@ -62,9 +62,9 @@ export function Editor(props: Props) {
       doc: text,
       extensions: [
         [python(), syntaxHighlighting(classHighlighter), lineNumbers(), labelling.of(labelled(label))],
-        // Nothing can hide to the right of the box, or behind a character that does not show.
-        [EditorView.lineWrapping, highlightSpecialChars()],
-        onChange ? writing : EditorState.readOnly.of(true),
+        // In code that is shown for consent, nothing may hide to the right of the box, or in an unseen character.
+        highlightSpecialChars(),
+        onChange ? writing : [EditorState.readOnly.of(true), EditorView.lineWrapping],
       ],
     }));
     return () => made.destroy();

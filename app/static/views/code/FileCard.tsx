@@ -98,7 +98,8 @@ export function FileCard() {
           </p>
         ))}
         <p class="row" data-testid="code-status">
-          <strong>{status()}</strong> {held && <span>{t(held.code === draft ? "running" : "notRunning")}</span>}
+          {status() && <strong>{status()}</strong>}{" "}
+          {held && <span>{t(held.code === draft ? "running" : "notRunning")}</span>}
           {held && held.code !== draft && (
             <button class="quiet" onClick={() => replaceDraft(held.code)}>
               {t("showRunning")}
