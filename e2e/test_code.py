@@ -174,7 +174,7 @@ def test_the_page_fetches_nothing_on_that_codes_word(page, theirs, listener):
     address, heard = listener
     show(page, "models")
     page.get_by_label("Address or Hugging Face repository").fill(f"{address}/typed.zip")
-    press(page, "Open")
+    press(page, "Fetch and open")
     expect(page.get_by_text("There is no model at")).to_be_visible()
     assert heard == ["/typed.zip"]
     show(page, "code")
