@@ -72,6 +72,7 @@ export function linkedChoices(): Choices {
     tokeniser: link.get("tokeniser") ?? USUAL.tokeniser,
     vocabulary: Number(link.get("vocabulary")) || USUAL.vocabulary,
     changes: Object.fromEntries(changes),
+    code: null,
   };
 }
 
