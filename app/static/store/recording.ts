@@ -37,7 +37,8 @@ function record(of: NonNullable<typeof stretch>): void {
     if (!made) return;
     if (!of.id) await loadRuns();
     const before = of.id ? runs.peek().find(({ id }) => id === of.id) : continued(made.losses, of.from);
-    const run = { ...(before ?? fresh()), ...made };
+    const { version, id, began, number, name } = before ?? fresh();
+    const run = { ...before, ...made, version, id, began, number, name }; // edited code must not name another run
     of.id = run.id;
     keep(run);
     if (of === stretch) recording.value = run.id;
