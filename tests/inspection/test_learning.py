@@ -81,6 +81,14 @@ async def test_looking_during_training_leaves_the_run_as_it_would_have_been():
     assert_same(await session.held.model.read_weights(), await (await trained(until=30)).held.model.read_weights())
 
 
+async def test_a_step_that_would_overflow_gets_a_sentence():
+    session = await trained()
+    head = session.held.model.head
+    head.write(await head.read() * 1e30)
+    with pytest.raises(ChalkError, match="lower learning rate"):
+        await learnt.step(session)
+
+
 async def test_a_saved_run_is_rehearsed_only_with_its_own_text(tmp_path):
     session = await trained()
     (tmp_path / "model.zip").write_bytes(await checkpoint.save(session))

@@ -35,7 +35,8 @@ async def _trainer(session: Session) -> Trainer:
     backend, held = await session.backend(), session.need_model()
     if not held.has_own_run:
         raise ChalkError("This model came without its training text. Train or fine-tune a model here to see this.")
-    return held.trainer or take_up(held, learning_material(session, None)[1], backend)
+    with held.model.adapters.using(held.trained_adapter()):
+        return held.trainer or take_up(held, learning_material(session, None)[1], backend)
 
 
 @command
@@ -43,11 +44,11 @@ async def step(session: Session, skip: int = 0) -> Rehearsed:
     """What the next training step would do. Its plan is kept until `release`."""
     kept = session.state(_Kept)
     async with kept.rehearsing:
-        trainer, old = await _trainer(session), kept.rehearsal
-        if old is None or old.trainer is not trainer or old.backend is not trainer.backend:
+        trainer, backend, old = await _trainer(session), await session.backend(), kept.rehearsal
+        if old is None or old.trainer is not trainer or old.backend is not backend:
             if old:
                 old.close()
-            old = kept.rehearsal = Rehearsal(trainer)
+            old = kept.rehearsal = Rehearsal(trainer, backend)
         return await old.run(session.need_model().tokeniser, max(skip, 0))
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalklm.backends import Program
+from chalklm.backends import Backend, Program
 from chalklm.backends.base import Arrays
+from chalklm.errors import ChalkError
 from chalklm.graph import Array, Graph, Node, tracing
 from chalklm.inspection.chances import Token, labelled
 from chalklm.inspection.rewrites import replaced
@@ -68,8 +69,8 @@ def _corner(x: Tensor) -> Tensor:
 class Rehearsal:
     """The run is not changed by it. It works in f32, whatever the run's precision."""
 
-    def __init__(self, trainer: Trainer) -> None:
-        self.trainer, self.backend = trainer, trainer.backend
+    def __init__(self, trainer: Trainer, backend: Backend) -> None:
+        self.trainer, self.backend = trainer, backend
         self._program: Program | None = None
         self._rows = 0
 
@@ -83,6 +84,8 @@ class Rehearsal:
         rate = float(settings.rates(np.array(step))) if step < settings.steps else RESTING_RATE * settings.rate
         key, controls = np.array([settings.seed, step]) % 2**24, np.array([rate, step + 1, 0, 0])
         results = await program.once(tokens=tokens, shares=shares, key=key, controls=controls)
+        if not all(np.isfinite(numbers).all() for numbers in results.values()):
+            raise ChalkError("This step would give numbers too large to hold. Train again with a lower learning rate.")
         texts = [_text(results, n, tokens[n], counted[n], tokeniser) for n in range(min(TEXTS, self._rows))]
         before, after = (float((results[name] * shares).sum()) for name in ("losses", "losses_after"))
         weights = self._weights(results)
@@ -137,7 +140,7 @@ def _text(results: Arrays, row: int, tokens: Array, counted: Array, tokeniser: T
     first, *targets = labelled(tokens[: TOKENS + 1].tolist(), tokeniser)
     guesses = [
         Token(token, tokeniser.label(token) if token < tokeniser.size else "")  # the vocabulary may be padded
-        for token in np.nan_to_num(results["guesses"][row]).astype(int).tolist()
+        for token in results["guesses"][row].astype(int).tolist()
     ]
     numbers = counted.tolist(), results["losses"][row].tolist(), results["losses_after"][row].tolist()
     return Text(first, [Prediction(*fields) for fields in zip(targets, guesses, *numbers, strict=False)])

@@ -1,10 +1,10 @@
-import { useState } from "preact/hooks";
-import { Field, SliderField } from "../../components/Field.tsx";
+import { useEffect, useState } from "preact/hooks";
+import { SliderField, TextField } from "../../components/Field.tsx";
 import { Card } from "../../components/Page.tsx";
 import { model } from "../../store/model.ts";
 import { call } from "../../store/python.ts";
 import { t } from "../../strings/inside.ts";
-import { useLive } from "./live.ts";
+import { useLive } from "../../store/live.ts";
 import { Marked, shortest, useCopies } from "./Marked.tsx";
 import { Pending } from "./Pending.tsx";
 
@@ -13,14 +13,14 @@ const SHORT_TEXTS = 16;
 const SOURCES = 6;
 
 /** One long text, or several of a model that writes short ones. */
-async function write(text: string, temperature: number, seed: number): Promise<string> {
+async function write(text: string, temperature: number, seed: number, signal: AbortSignal): Promise<string> {
   const prompt = model.value?.chats
     ? { text: "", chat: [{ role: "user" as const, content: text }], before: false }
     : { text, chat: [], before: false };
   const texts: string[] = [];
   for (let left = TOKENS; left > 0 && texts.length < SHORT_TEXTS;) {
     const sampling = { max_tokens: left, temperature, top_k: null, top_p: null, seed: seed + texts.length };
-    const reply = await call("generate.write", { prompt, sampling });
+    const reply = await call("generate.write", { prompt, sampling }, signal);
     texts.push(prompt.text + reply.text);
     left -= reply.ids.length;
   }
@@ -31,7 +31,9 @@ export default function CopiesPage() {
   const [prompt, setPrompt] = useState("");
   const [asked, setAsked] = useState({ prompt, seed: 0 });
   const [temperature, setTemperature] = useState(0.6);
-  const written = useLive(() => write(asked.prompt, temperature, asked.seed), [asked, temperature]);
+  const [leaving] = useState(() => new AbortController());
+useEffect(() => () => leaving.abort(), []);
+const written = useLive(() => write(asked.prompt, temperature, asked.seed, leaving.signal), [asked, temperature]);
   const { passages, problem } = useCopies(written.value);
   const copies = passages?.filter(({ source }) => source).sort((a, b) => b.text.length - a.text.length);
   const again = (event: Event) => {
@@ -41,16 +43,7 @@ export default function CopiesPage() {
   return (
     <>
       <form class="card copy-form" onSubmit={again}>
-        <Field label={t("opening")}>
-          {(control) => (
-            <input
-              {...control}
-              value={prompt}
-              maxLength={200}
-              onInput={({ currentTarget }) => setPrompt(currentTarget.value)}
-            />
-          )}
-        </Field>
+        <TextField label={t("opening")} value={prompt} onChange={setPrompt} />
         <SliderField
           label={t("temperature")}
           min={0}

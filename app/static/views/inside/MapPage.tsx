@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import { Field, SelectField } from "../../components/Field.tsx";
+import { SelectField, TextField } from "../../components/Field.tsx";
 import { Card } from "../../components/Page.tsx";
 import type { Point } from "../../protocol/learnt.generated.ts";
 import { call } from "../../store/python.ts";
@@ -7,7 +7,7 @@ import { formatNumber } from "../../strings/catalogue.ts";
 import { roughPercent } from "../../strings/figures.ts";
 import { visible } from "../../strings/visible.ts";
 import { t } from "../../strings/inside.ts";
-import { useLive } from "./live.ts";
+import { useLive } from "../../store/live.ts";
 import { Pending } from "./Pending.tsx";
 import { useSize } from "./size.ts";
 import { Meter, quoted, Tile } from "./Tokens.tsx";
@@ -111,16 +111,7 @@ export default function MapPage() {
           options={points.map(({ id, label }) => ({ value: String(id), label: visible(label) }))}
           onChange={(id) => setWanted(Number(id))}
         />
-        <Field label={t("addToMap")} hint={t("addToMapHint")}>
-          {(control) => (
-            <input
-              {...control}
-              value={text}
-              maxLength={60}
-              onInput={({ currentTarget }) => (setText(currentTarget.value), setWanted(null))}
-            />
-          )}
-        </Field>
+        <TextField label={t("addToMap")} hint={t("addToMapHint")} value={text} onChange={(typed) => (setText(typed), setWanted(null))} />
       </Card>
     </div>
   );

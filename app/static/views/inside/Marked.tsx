@@ -4,7 +4,7 @@ import type { Passage } from "../../protocol/learnt.generated.ts";
 import { call } from "../../store/python.ts";
 import { roughPercent } from "../../strings/figures.ts";
 import { t } from "../../strings/inside.ts";
-import { useAnswer } from "./live.ts";
+import { useLatest } from "../../store/live.ts";
 
 /** In characters. A shorter match is no sign of memorising. */
 export const shortest = signal(20);
@@ -12,7 +12,7 @@ export const shortest = signal(20);
 /** `passages` is missing until this very text has been searched for. */
 export function useCopies(text: string | undefined) {
   const search = async () => ({ text, found: await call("learnt.copies", { text: text!, shortest: shortest.value }) });
-  const { value, problem } = useAnswer(text ? search : null, [text, shortest.value]);
+  const { value, problem } = useLatest(text ? search : null, [text, shortest.value]);
   return { passages: value?.text === text ? value?.found : undefined, problem };
 }
 

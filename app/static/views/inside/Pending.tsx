@@ -1,6 +1,6 @@
 import { Notice } from "../../components/Notice.tsx";
 import { t } from "../../strings/inside.ts";
-import type { Answer } from "./live.ts";
+import type { Answer } from "../../store/live.ts";
 
 /** Stands in for an answer that has not come, or says why it will not. */
 export function Pending({ of: { problem } }: { of: Answer<unknown> }) {

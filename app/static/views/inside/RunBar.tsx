@@ -1,7 +1,8 @@
+import { CheckField } from "../../components/Field.tsx";
 import { curves, phase, step, train } from "../../store/run.ts";
 import { t } from "../../strings/inside.ts";
 import { RunButtons } from "../train/RunButtons.tsx";
-import { frozen } from "./live.ts";
+import { frozen } from "../../store/live.ts";
 
 const Step = () => <span data-testid="run-step">{t("stepOf", { step: step.value, steps: curves.value.steps })}</span>;
 
@@ -11,10 +12,7 @@ export function RunBar() {
     <div class="row run-bar">
       {curves.value.steps > 0 && <Step />}
       {phase.value !== "idle" && (
-        <label class="row">
-          <input type="checkbox" checked={frozen.value} onChange={() => (frozen.value = !frozen.value)} />
-          {t("freeze")}
-        </label>
+        <CheckField label={t("freeze")} value={frozen.value} onChange={(value) => (frozen.value = value)} />
       )}
       <RunButtons label={t("afresh")} start={train} />
     </div>

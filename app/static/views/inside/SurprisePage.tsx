@@ -8,7 +8,7 @@ import { call } from "../../store/python.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { roughPercent } from "../../strings/figures.ts";
 import { t } from "../../strings/inside.ts";
-import { useAnswer, useLive } from "./live.ts";
+import { useLatest, useLive } from "../../store/live.ts";
 import { Pending } from "./Pending.tsx";
 import { Guesses, LeftOut, quoted, TokenText } from "./Tokens.tsx";
 
@@ -21,7 +21,7 @@ function Coloured({ surprise }: { surprise: Surprise }) {
   const [wanted, setWanted] = useState<number | null>(null);
   const worst = all.reduce((best, token, n) => ((token.loss ?? 0) > (all[best].loss ?? 0) ? n : best), 0);
   const place = wanted !== null && wanted < all.length ? wanted : worst;
-  const expected = useAnswer(async () => {
+  const expected = useLatest(async () => {
     const token = all[place];
     const ids = token.text.slice(0, token.n).map(({ id }) => id);
     return { token, guesses: ids.length ? await call("inside.expected", { ids }) : [] };
@@ -67,7 +67,7 @@ function Coloured({ surprise }: { surprise: Surprise }) {
 
 export default function SurprisePage() {
   const wanted = source.value;
-  const passage = useAnswer(
+  const passage = useLatest(
     typeof wanted === "string" ? null : () => call("learnt.passage", { characters: 300, ...wanted }),
     [wanted],
   ).value;

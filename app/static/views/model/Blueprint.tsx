@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Notice } from "../../components/Notice.tsx";
 import { Card, Stat } from "../../components/Page.tsx";
 import { Term } from "../../components/Term.tsx";
 import type { Architecture, Piece } from "../../protocol/architecture.generated.ts";
+import { useAnswer } from "../../store/asking.ts";
 import { choices, plan, planProblem } from "../../store/choices.ts";
 import { device } from "../../store/device.ts";
 import { model } from "../../store/model.ts";
@@ -12,12 +13,9 @@ import { t } from "../../strings/blueprint.ts";
 import { formatBytes, formatNumber } from "../../strings/catalogue.ts";
 import { roughPercent } from "../../strings/figures.ts";
 import { t as names } from "../../strings/model.ts";
-import { useAnswer } from "../inside/live.ts";
+import { useLatest } from "../../store/live.ts";
 import "./blueprint.css";
 import { Diagram, dimensions } from "./Diagram.tsx";
-
-/** Working out the memory keeps Python busy for a moment, so it waits until the dials rest. */
-const ESTIMATE_DELAY_MS = 500;
 
 function Shares({ drawn: { shares, parameters } }: { drawn: Architecture }) {
   const kinds = (Object.keys(shares) as Piece["kind"][]).filter((kind) => shares[kind]);
@@ -75,16 +73,12 @@ function Weights({ drawn: { embedding, stacks, head } }: { drawn: Architecture }
   );
 }
 
+/** Working out the memory keeps Python busy for a moment, so it waits until the dials rest. */
 function useEstimate() {
-  const [rested, setRested] = useState<unknown>(null);
   const planned = plan.value;
-  useEffect(() => {
-    const timer = setTimeout(() => setRested(planned), ESTIMATE_DELAY_MS);
-    return () => clearTimeout(timer);
-  }, [planned]);
   const ask = async () => ({ planned, ...(await call("control.estimate", { choices: choices.value })) });
-  const { value, problem } = useAnswer(rested && device.value ? ask : null, [rested, device.value]);
-  return { estimate: value?.planned === planned ? value : undefined, tooLarge: rested === planned && problem };
+  const { answer, problem } = useAnswer(planned && device.value && !planProblem.value ? ask : null, [planned, device.value]);
+  return { estimate: answer?.planned === planned ? answer : undefined, tooLarge: problem };
 }
 
 export function Blueprint({ children }: { children: ComponentChildren }) {
@@ -92,9 +86,9 @@ export function Blueprint({ children }: { children: ComponentChildren }) {
   const held = wantsHeld && model.value !== null;
   const invalid = !held && planProblem.value;
   const ask = () => (held ? call("architecture.held", {}) : call("architecture.planned", { choices: choices.value }));
-  const { value: drawn, problem } = useAnswer(held || (plan.value && !invalid) ? ask : null, [held, plan.value]);
+  const { value: drawn, problem } = useLatest(held || (plan.value && !invalid) ? ask : null, [held, plan.value]);
   const { estimate, tooLarge } = useEstimate();
-  const warning = invalid || problem?.text || (!held && tooLarge && tooLarge.text);
+  const warning = invalid || problem?.text || (!held && tooLarge);
   const which = model.value && (
     <div class="which" role="group" aria-label={t("which")}>
       {[false, true].map((choice) => (

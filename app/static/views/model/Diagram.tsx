@@ -10,6 +10,11 @@ const MOST_SHEETS = 7;
 
 export const dimensions = (shape: number[]) => shape.map((size) => formatNumber(size)).join(" × ");
 
+function table({ weights }: Piece) {
+  const found = weights.find(({ shape }) => shape.length === 2);
+  return found && t("table", { shape: dimensions(found.shape) });
+}
+
 /** A grid that grows with what it stands for, though more slowly. */
 function Grid({ rows, columns }: { rows: number; columns: number }) {
   const cells = (size: number, most: number) => Math.min(Math.max(Math.round(Math.sqrt(size) * 0.75), 1), most);
@@ -87,14 +92,14 @@ export function Diagram({ model, editable }: { model?: Architecture; editable: b
           </div>
         )}
       </Column>
-      <Column dials={dials("width")}>{model && <Box piece={model.embedding} />}</Column>
+      <Column dials={dials("width")}>{model && <Box piece={model.embedding} note={table(model.embedding)} />}</Column>
       <Column dials={dials("heads", "layers")}>
         {model?.stacks.map((stack, n) => (
           <Layers key={n} stack={stack} />
         ))}
         {!model?.stacks.length && <p class="layers blank">{t(model ? "noLayers" : "drawing")}</p>}
       </Column>
-      <Column>{model && <Box piece={model.head} note={model.tied ? t("tied") : undefined} />}</Column>
+      <Column>{model && <Box piece={model.head} note={model.tied ? t("tied") : table(model.head)} />}</Column>
     </ol>
   );
 }

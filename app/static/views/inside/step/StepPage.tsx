@@ -5,7 +5,7 @@ import { curves, during, phase } from "../../../store/run.ts";
 import { formatNumber } from "../../../strings/catalogue.ts";
 import { figure } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-step.ts";
-import { useLive } from "../live.ts";
+import { useLive } from "../../../store/live.ts";
 import { Pending } from "../Pending.tsx";
 import { Walk } from "../Walk.tsx";
 import { Batch, Losses, Predictions } from "./Texts.tsx";

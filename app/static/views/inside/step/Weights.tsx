@@ -1,7 +1,7 @@
 /** The stages of a step that are about the weights, and their statistics. */
 import { signal } from "@preact/signals";
 import { useState } from "preact/hooks";
-import { SelectField } from "../../../components/Field.tsx";
+import { CheckField, SelectField } from "../../../components/Field.tsx";
 import { Card } from "../../../components/Page.tsx";
 import type { WeightChange } from "../../../protocol/learnt.generated.ts";
 import { formatCount } from "../../../strings/catalogue.ts";
@@ -117,9 +117,7 @@ export function LayerStatistics({ weights }: Props) {
   const measures = ["weight", "gradient"] as const;
   const most = measures.map((measure) => Math.max(...rows.map((row) => row[measure])));
   const toggle = (
-    <label class="row">
-      <input type="checkbox" checked={each} onChange={() => setEach(!each)} /> {t("each")}
-    </label>
+    <CheckField label={t("each")} value={each} onChange={setEach} />
   );
   return (
     <Card title={t("statistics")} aside={toggle}>

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import { Field } from "../../../components/Field.tsx";
+import { TextField } from "../../../components/Field.tsx";
 import { call } from "../../../store/python.ts";
 import { t } from "../../../strings/inside-token.ts";
-import { useAnswer } from "../live.ts";
+import { useLatest } from "../../../store/live.ts";
 import { Pending } from "../Pending.tsx";
 import { LeftOut, TokenText } from "../Tokens.tsx";
 import { begin, branches, given, place, returnTo, tokens, typed } from "./text.ts";
@@ -19,7 +19,7 @@ let begunWith: string | undefined;
 
 /** `seen` is how many tokens the model's window holds. */
 export function TextBoard({ seen, children }: { seen?: number; children: ComponentChildren }) {
-  const encoded = useAnswer(async () => {
+  const encoded = useLatest(async () => {
     const text = typed.value ?? (await suggestion());
     return { text, ...(await call("inside.encode", { text })) };
   }, [typed.value]);
@@ -32,18 +32,7 @@ export function TextBoard({ seen, children }: { seen?: number; children: Compone
     `${n >= given.value ? "drawn" : ""} ${n > place.value || (seen && n < place.value - seen) ? "unseen" : ""}`;
   return (
     <section class="card board text-board">
-      <Field label={t("prompt")}>
-        {(control) => (
-          <input
-            {...control}
-            value={typed.value ?? encoded.value?.text ?? ""}
-            maxLength={1000}
-            autocomplete="off"
-            spellcheck={false}
-            onInput={({ currentTarget }) => (typed.value = currentTarget.value)}
-          />
-        )}
-      </Field>
+      <TextField label={t("prompt")} value={typed.value ?? encoded.value?.text ?? ""} onChange={(text) => (typed.value = text)} />
       <div class="field">
         <span>{t("tokensHint")}</span>
         {tokens.value.length > 0 && (

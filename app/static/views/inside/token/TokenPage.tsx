@@ -4,7 +4,7 @@ import type { Chances } from "../../../protocol/inside.generated.ts";
 import { call } from "../../../store/python.ts";
 import { roughPercent } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-token.ts";
-import { useAnswer, useLive } from "../live.ts";
+import { useLatest, useLive } from "../../../store/live.ts";
 import { Pending } from "../Pending.tsx";
 import { quoted } from "../Tokens.tsx";
 import { Walk } from "../Walk.tsx";
@@ -69,7 +69,7 @@ export default function TokenPage() {
   const [wanted, setWanted] = useState(0);
   const followed = useLive(tokens.value.length ? follow : null, [tokens.value, place.value, off.value]);
   const latest = followed.value;
-  const weighed = useAnswer(latest ? () => weigh(latest) : null, [latest, temperature.value, topP.value, seed.value]);
+  const weighed = useLatest(latest ? () => weigh(latest) : null, [latest, temperature.value, topP.value, seed.value]);
   const chances = followed.problem ? undefined : weighed.value;
   // Until the answer for this token is here, the bars on show belong to another.
   const current = chances?.seen.place === place.value && chances.seen.tokens.at(-1) === tokens.value[place.value];

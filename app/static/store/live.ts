@@ -1,9 +1,9 @@
 /** Answers from Python that follow the model as it learns, without taking much of its time. */
 import { effect, signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
-import { model } from "../../store/model.ts";
-import { explain, type Message } from "../../store/notices.ts";
-import { phase, step } from "../../store/run.ts";
+import { model } from "./model.ts";
+import { explain, type Message } from "./notices.ts";
+import { phase, step } from "./run.ts";
 
 const LEAST_REST_MS = 500;
 /** After an answer, training is left alone for so many times as long as the answer took. */
@@ -61,9 +61,9 @@ function useAsker<T>(question: Question<T>, inputs: unknown[]): [Answer<T>, Aske
 }
 
 /** Asked again when `inputs` or the model change. The last answer stays until the next comes. */
-export const useAnswer = <T>(question: Question<T>, inputs: unknown[]) => useAsker(question, inputs)[0];
+export const useLatest = <T>(question: Question<T>, inputs: unknown[]) => useAsker(question, inputs)[0];
 
-/** As `useAnswer`, and also from time to time in training, and when training ends. */
+/** As `useLatest`, and also from time to time in training, and when training ends. */
 export function useLive<T>(question: Question<T>, inputs: unknown[]): Answer<T> {
   const [answer, asker] = useAsker(question, inputs);
   useEffect(() => {
