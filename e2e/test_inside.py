@@ -149,7 +149,7 @@ def test_the_keyboard_alone_branches_from_an_earlier_token_and_comes_back(page, 
         tokens.press("ArrowLeft")
     expect(tokens.get_by_role("option", selected=True)).to_have_accessible_name("space")
     bars_show(page, model.chances(model.on("the ").logits[-1]))
-    page.get_by_role("button", name=re.compile("^h, ")).press("Enter")
+    page.get_by_role("button", name=re.compile("^h ")).press("Enter")
     expect(tokens).to_have_text("<bos>the·h")
     bars_show(page, model.chances(model.on("the h").logits[-1]))
     page.get_by_role("group", name="Other branches").get_by_role("button").press("Enter")
@@ -178,8 +178,9 @@ def rehearse(page, model):
     shows(page, figures(page.get_by_test_id("step-loss")), [by_hand.losses(weights, HEADS, windows).mean()], abs=1e-3)
     page.get_by_role("button", name="Gradients").click()
     page.get_by_label("The top left corner of").select_option(name)
-    expected = weights[name][0, 0], by_hand.slope(weights, HEADS, windows, name, (0, 0))
-    shows(page, figures(page.locator(".corner code")), expected, rel=0.051)  # two digits are shown
+    place = tuple(int(number) - 1 for number in figures(page.get_by_test_id("ringed"))())
+    expected = weights[name][place], by_hand.slope(weights, HEADS, windows, name, place)
+    shows(page, figures(page.locator(".corner code")), expected, rel=0.051)  # as few as two digits are shown
 
 
 def test_a_step_is_walked_through(page, model):

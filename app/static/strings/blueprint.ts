@@ -41,7 +41,7 @@ export const t = catalogue({
   heads: ["heads: {count}", "päitä: {count}"],
   neurons: ["{count} neurons", "{count} neuronia"],
   table: ["table of {shape}", "taulukko {shape}"],
-gives: ["gives {shape}", "antaa {shape}"],
+  gives: ["gives {shape}", "antaa {shape}"],
   cost: ["{count} parameters", "{count} parametria"],
   tied: ["reuses the embedding", "käyttää upotusta"],
   weightsMemory: ["The weights take", "Painot vievät"],

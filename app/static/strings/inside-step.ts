@@ -54,14 +54,14 @@ export const t = catalogue({
   corner: ["The top left corner of", "Vasen yläkulma taulukosta"],
   weights: ["Weights", "Painot"],
   goDown: [
-    "The first weight’s gradient is above zero, so making that weight smaller would lower the loss.",
-    "Ensimmäisen painon gradientti on yli nollan, joten painon pienentäminen laskisi häviötä.",
+    "The ringed weight (row {row}, column {column}) has a gradient above zero, so making it smaller would lower the loss.",
+    "Kehystetyn painon (rivi {row}, sarake {column}) gradientti on yli nollan, joten painon pienentäminen laskisi häviötä.",
   ],
   goUp: [
-    "The first weight’s gradient is below zero, so making that weight larger would lower the loss.",
-    "Ensimmäisen painon gradientti on alle nollan, joten painon kasvattaminen laskisi häviötä.",
+    "The ringed weight (row {row}, column {column}) has a gradient below zero, so making it larger would lower the loss.",
+    "Kehystetyn painon (rivi {row}, sarake {column}) gradientti on alle nollan, joten painon kasvattaminen laskisi häviötä.",
   ],
-  stay: ["The first weight made no difference to this batch.", "Ensimmäinen paino ei vaikuttanut tähän erään."],
+  stay: ["These weights made no difference to this batch.", "Nämä painot eivät vaikuttaneet tähän erään."],
 
   update: ["Update", "Päivitys"],
   updateStory: [
@@ -75,8 +75,8 @@ export const t = catalogue({
   change: ["Change", "Muutos"],
   newWeights: ["New weights", "Uudet painot"],
   magnified: [
-    "The change is tiny, so its colours are magnified. Under each picture is its first number.",
-    "Muutos on pieni, joten sen värit on vahvistettu. Kuvan alla on sen ensimmäinen luku.",
+    "The change is tiny, so its colours are magnified. Under each picture is the ringed number.",
+    "Muutos on pieni, joten sen värit on vahvistettu. Kuvan alla on kehystetty luku.",
   ],
 
   statistics: ["Weights and gradients by layer", "Painot ja gradientit kerroksittain"],

@@ -32,8 +32,8 @@ export default function CopiesPage() {
   const [asked, setAsked] = useState({ prompt, seed: 0 });
   const [temperature, setTemperature] = useState(0.6);
   const [leaving] = useState(() => new AbortController());
-useEffect(() => () => leaving.abort(), []);
-const written = useLive(() => write(asked.prompt, temperature, asked.seed, leaving.signal), [asked, temperature]);
+  useEffect(() => () => leaving.abort(), []);
+  const written = useLive(() => write(asked.prompt, temperature, asked.seed, leaving.signal), [asked, temperature]);
   const { passages, problem } = useCopies(written.value);
   const copies = passages?.filter(({ source }) => source).sort((a, b) => b.text.length - a.text.length);
   const again = (event: Event) => {

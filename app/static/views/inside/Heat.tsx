@@ -52,7 +52,7 @@ export function Vector({ title, values, full }: { title: string; values: Float32
         <strong>{title}</strong>
         <small>
           <code>{[...values.subarray(0, 4)].map((value) => formatNumber(value, 3)).join("  ")} …</code>{" "}
-          {t("numbers", { count: values.length })}
+          <span>{t("numbers", { count: values.length })}</span>
         </small>
       </figcaption>
       <Heat values={values} full={full} />

@@ -111,7 +111,12 @@ export default function MapPage() {
           options={points.map(({ id, label }) => ({ value: String(id), label: visible(label) }))}
           onChange={(id) => setWanted(Number(id))}
         />
-        <TextField label={t("addToMap")} hint={t("addToMapHint")} value={text} onChange={(typed) => (setText(typed), setWanted(null))} />
+        <TextField
+          label={t("addToMap")}
+          hint={t("addToMapHint")}
+          value={text}
+          onChange={(typed) => (setText(typed), setWanted(null))}
+        />
       </Card>
     </div>
   );

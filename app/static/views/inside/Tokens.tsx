@@ -11,7 +11,14 @@ export const spoken = (label: string) =>
 
 export const quoted = (label: string) => t("quoted", { token: visible(label) });
 
-export const Tile = ({ label }: { label: string }) => <span class="tile">{visible(label)}</span>;
+export function Tile({ label }: { label: string }) {
+  const named = label.trim() ? {} : ({ role: "img", "aria-label": spoken(label) } as const);
+  return (
+    <span class="tile" {...named}>
+      {visible(label)}
+    </span>
+  );
+}
 
 export function Meter({ share }: { share: number }) {
   return (

@@ -77,7 +77,10 @@ function Weights({ drawn: { embedding, stacks, head } }: { drawn: Architecture }
 function useEstimate() {
   const planned = plan.value;
   const ask = async () => ({ planned, ...(await call("control.estimate", { choices: choices.value })) });
-  const { answer, problem } = useAnswer(planned && device.value && !planProblem.value ? ask : null, [planned, device.value]);
+  const { answer, problem } = useAnswer(planned && device.value && !planProblem.value ? ask : null, [
+    planned,
+    device.value,
+  ]);
   return { estimate: answer?.planned === planned ? answer : undefined, tooLarge: problem };
 }
 

@@ -41,6 +41,11 @@ function byLayer(weights: WeightChange[]) {
 function cornersOf(weights: WeightChange[]) {
   const weight = weights.find(({ name }) => name === picked.value) ?? weights[Math.min(2, weights.length - 1)];
   const [now, gradient, change] = [0, 1, 2].map((n) => share(weight.corner, n, 3));
+  // The weight that matters most to this batch is the one to follow.
+  const at = gradient.reduce((best, value, n) => (Math.abs(value) > Math.abs(gradient[best]) ? n : best), 0);
+  const [row, column] = [Math.floor(at / weight.columns), at % weight.columns];
+  const [wide, tall] = [100 / weight.columns, (100 * weight.columns) / now.length];
+  const ring = { left: `${column * wide}%`, top: `${row * tall}%`, width: `${wide}%`, height: `${tall}%` };
   const picker = (
     <SelectField
       label={t("corner")}
@@ -51,17 +56,20 @@ function cornersOf(weights: WeightChange[]) {
   );
   const corner = (title: string, values: Float32Array, full?: number) => (
     <figure class="corner">
-      <Heat values={values} columns={weight.columns} full={full} />
+      <div>
+        <Heat values={values} columns={weight.columns} full={full} />
+        <i style={ring} />
+      </div>
       <figcaption>
-        <strong>{title}</strong> <code>{figure(values[0])}</code>
+        <strong>{title}</strong> <code>{figure(values[at])}</code>
       </figcaption>
     </figure>
   );
-  return { now, gradient, change, picker, corner };
+  return { now, gradient, change, at, place: { row: row + 1, column: column + 1 }, picker, corner };
 }
 
 export function Gradients({ weights }: Props) {
-  const { now, gradient, picker, corner } = cornersOf(weights);
+  const { now, gradient, at, place, picker, corner } = cornersOf(weights);
   const layers = byLayer(weights).reverse();
   const most = Math.max(...layers.map((layer) => layer.gradient));
   return (
@@ -83,7 +91,7 @@ export function Gradients({ weights }: Props) {
           {corner(t("weights"), now)}
           {corner(t("gradients"), gradient)}
         </div>
-        <p>{t(gradient[0] > 0 ? "goDown" : gradient[0] < 0 ? "goUp" : "stay")}</p>
+        <p data-testid="ringed">{t(gradient[at] > 0 ? "goDown" : gradient[at] < 0 ? "goUp" : "stay", place)}</p>
         <HeatKey />
       </div>
     </div>
@@ -91,14 +99,14 @@ export function Gradients({ weights }: Props) {
 }
 
 export function Update({ weights }: Props) {
-  const { now, gradient, change, picker, corner } = cornersOf(weights);
+  const { now, gradient, change, at, picker, corner } = cornersOf(weights);
   const next = now.map((value, n) => value + change[n]);
   return (
     <div class="update">
       <div class="stack">
         {picker}
         <small>
-          {t("magnified")} {gradient[0] * change[0] > 0 && t("outvoted")}
+          {t("magnified")} {gradient[at] * change[at] > 0 && t("outvoted")}
         </small>
         <HeatKey />
       </div>
@@ -116,9 +124,7 @@ export function LayerStatistics({ weights }: Props) {
   const rows = each ? weights.map((weight) => pooled(weight.name, [weight])) : byLayer(weights);
   const measures = ["weight", "gradient"] as const;
   const most = measures.map((measure) => Math.max(...rows.map((row) => row[measure])));
-  const toggle = (
-    <CheckField label={t("each")} value={each} onChange={setEach} />
-  );
+  const toggle = <CheckField label={t("each")} value={each} onChange={setEach} />;
   return (
     <Card title={t("statistics")} aside={toggle}>
       <p class="muted">{t("statisticsStory")}</p>

@@ -3,7 +3,7 @@ import { Card } from "../../../components/Page.tsx";
 import type { Chances, Token } from "../../../protocol/inside.generated.ts";
 import { roughPercent } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-token.ts";
-import { spoken, Tile } from "../Tokens.tsx";
+import { Tile } from "../Tokens.tsx";
 import { off, temperature, topP } from "./text.ts";
 
 const BARS = 8;
@@ -19,15 +19,16 @@ export function NextToken({ chances, onChoose }: { chances: Chances; onChoose: (
         {candidates
           .filter((_, n) => shown.has(n))
           .map(({ id, label, chance, usual }, n) => {
-            const before = usual === null ? "" : `, ${t("usually", { share: roughPercent(usual) })}`;
+            const before = usual === null ? "" : `(${t("usually", { share: roughPercent(usual) })})`;
             return (
               <li key={n}>
                 <button
                   class={chance ? "" : "cut"}
-                  aria-label={`${spoken(label)}, ${roughPercent(chance)}${before}`}
+
                   onClick={() => onChoose({ id, label })}
                 >
                   <Tile label={label} />
+                  <span class="visually-hidden">{before}</span>
                   <span class="meter">
                     <i style={{ width: `${100 * chance}%` }} />
                     {usual !== null && <b style={{ left: `${100 * usual}%` }} />}

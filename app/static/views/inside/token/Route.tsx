@@ -6,7 +6,7 @@ import { roughPercent } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-token.ts";
 import { Heat } from "../Heat.tsx";
 import { Tile } from "../Tokens.tsx";
-import { headColour, partName, share, titleOf, type Seen, type Station } from "./stages.ts";
+import { headColour, partName, share, type Seen, type Station } from "./stages.ts";
 import { off } from "./text.ts";
 
 const GLIMPSED = { tokens: 16, heads: 6, neurons: 96, numbers: 48 };
@@ -59,8 +59,8 @@ interface Props {
 export function Route({ seen: { journey, guesses, tokens }, chances, stations, at, onMove }: Props) {
   const list = useRef<HTMLOListElement>(null);
   useEffect(() => {
-    const { offsetLeft, offsetWidth } = list.current!.querySelector<HTMLElement>("[aria-current]")!;
-    list.current!.scrollLeft = offsetLeft + (offsetWidth - list.current!.clientWidth) / 2;
+    const middle = (element: Element) => element.getBoundingClientRect().left + element.clientWidth / 2;
+    list.current!.scrollLeft += middle(list.current!.querySelector("[aria-current]")!) - middle(list.current!);
   }, [at]);
   const pictures: Partial<Record<Station["kind"], ComponentChildren>> = {
     embedding: <Tile label={tokens.at(-1)!.label} />,
@@ -81,11 +81,12 @@ export function Route({ seen: { journey, guesses, tokens }, chances, stations, a
           <button
             key={n}
             data-kind={station.kind}
-            aria-label={titleOf(station)}
+
             aria-current={n === at ? "step" : undefined}
             onClick={() => onMove(n)}
           >
-            {pictures[station.kind] ?? <Glimpse station={station} />}
+            <span aria-hidden="true">{pictures[station.kind] ?? <Glimpse station={station} />}</span>
+            {"stage" in station && <span class="visually-hidden">{t("layer", { layer: station.layer + 1 })}: </span>}
             {"stage" in station ? partName(station.stage) : t(station.kind)}
           </button>
         ),

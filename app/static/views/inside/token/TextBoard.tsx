@@ -32,7 +32,11 @@ export function TextBoard({ seen, children }: { seen?: number; children: Compone
     `${n >= given.value ? "drawn" : ""} ${n > place.value || (seen && n < place.value - seen) ? "unseen" : ""}`;
   return (
     <section class="card board text-board">
-      <TextField label={t("prompt")} value={typed.value ?? encoded.value?.text ?? ""} onChange={(text) => (typed.value = text)} />
+      <TextField
+        label={t("prompt")}
+        value={typed.value ?? encoded.value?.text ?? ""}
+        onChange={(text) => (typed.value = text)}
+      />
       <div class="field">
         <span>{t("tokensHint")}</span>
         {tokens.value.length > 0 && (
