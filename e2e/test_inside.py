@@ -94,7 +94,7 @@ def model(page, tmp_path_factory):
 def follow(page, text=PROMPT):
     visit(page, "Look inside")
     page.get_by_label("Start a text").fill(text)
-    expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(len(text) + 1)
+    expect(page.get_by_role("listbox", name="Tokens")).to_have_text("<bos>" + text.replace(" ", "·"))
     expect(page.get_by_test_id("journey")).to_have_attribute("aria-busy", "false")
 
 

@@ -35,6 +35,8 @@ SAMPLE_ANSWERS = 4
 SAMPLE_SECONDS = 1.5  # a slow device gives shorter samples
 SAMPLE_SHARE = 0.08  # of the run's time
 MOST_SAMPLES = 64
+# After each report. A worker that never goes idle, as on NumPy, leaves the page's requests waiting for seconds.
+BREATH_SECONDS = 0.003
 
 
 @event
@@ -200,7 +202,7 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
             settings, scores = trainer.settings, history.validation[told_scores:]
             session.emit(Report(progress, settings.steps, losses, scores, settings.rate, activity.unfinished is held))
             told_steps, told_scores = progress.step, len(history.validation)
-            await asyncio.sleep(0)
+            await asyncio.sleep(BREATH_SECONDS)
             await scorer.score_if_due(progress.step == end, lambda: activity.stopping)
             if samples and not activity.stopping and (time.monotonic() >= sample_due or progress.step == end):
                 seconds = await _sample(session, held, trainer)
