@@ -42,7 +42,7 @@ def fact(page, name):
 def test_with_no_gpu_at_all_numpy_trains_the_suggested_size(playwright, server):
     with launch_chromium(playwright, NO_GPU) as chromium:
         page = plain_page(chromium)
-        page.goto(f"{server}/?dataset=names")
+        page.goto(f"{server}/?dataset=names&steps=1000000")
         assert train_and_stop(page, 30) < UNTRAINED - 0.5  # pressed before the back end is known
         expect(page.get_by_test_id("backend")).to_have_text("NumPy")
         expect(page.get_by_label("Size")).to_have_value("mini")
