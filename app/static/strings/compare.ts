@@ -65,6 +65,9 @@ export const t = catalogue({
   alike: ["These runs have the same settings.", "Näillä ajoilla on samat asetukset."],
   text: ["Text", "Teksti"],
   tokeniser: ["Tokeniser", "Tokenisoija"],
+  code: ["Model’s Python", "Mallin Python"],
+  original: ["original", "alkuperäinen"],
+  edited: ["edited ({mark})", "muokattu ({mark})"],
   vocab_size: ["Vocabulary", "Sanasto"],
   adapter: ["Adapter", "Sovitin"],
   backend: ["Back end", "Laskentatapa"],
@@ -81,6 +84,10 @@ export const t = catalogue({
   linkOwnFiles: [
     "It holds the settings and the seed of the next run. Your own files are not in it: send them too.",
     "Siinä ovat seuraavan ajon asetukset ja siemenluku. Omat tiedostosi eivät ole mukana: lähetä nekin.",
+  ],
+  linkNoCode: [
+    "Your edited Python is not in it: the editor makes a link of its own.",
+    "Muokkaamasi Python ei ole mukana: editori tekee oman linkkinsä.",
   ],
   copy: ["Copy the link", "Kopioi linkki"],
   copied: ["Copied.", "Kopioitu."],

@@ -1,5 +1,6 @@
 """Sums up a run, so that it can be kept and compared after its model has gone."""
 
+import zlib
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
+from chalklm.models import source_of
 from chalklm.records import Floats
 
 
@@ -26,11 +28,13 @@ async def record(session: Session) -> RunRecord:
     if (trainer := held.trainer) is None:
         raise ChalkError("This model has not been trained here. Train it first.")
     history, model = trainer.history, held.model
+    code = source_of(model)
     steps, seconds = zip((0, 0.0), *history.clock, strict=True)
     losses = np.array(history.losses[: steps[-1]], np.float32)
     facts = {
         "text": held.source,
         "tokeniser": held.tokeniser.kind,
+        "code": code and f"{zlib.crc32(code.encode(errors='replace')):08x}",  # tells one edit from another
         "parameters": sum(weight.size for weight in model.parameters().values()),
         "adapter": next((name for name, each in model.adapters.items() if each is held.trained_adapter()), None),
         **asdict(model.config),

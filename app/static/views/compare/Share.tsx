@@ -1,6 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import { Field } from "../../components/Field.tsx";
 import { choices } from "../../store/choices.ts";
+import { desk } from "../../store/code.ts";
 import { source } from "../../store/data.ts";
 import { linkTo } from "../../store/link.ts";
 import { t } from "../../strings/compare.ts";
@@ -20,8 +21,9 @@ export function Share() {
       setOutcome({ address, said: "copyByHand" });
     }
   };
+  const hints = [t(dataset === null ? "linkOwnFiles" : "linkHint"), desk.value.draft === null ? "" : t("linkNoCode")];
   return (
-    <Field label={t("link")} hint={t(dataset === null ? "linkOwnFiles" : "linkHint")}>
+    <Field label={t("link")} hint={hints.join(" ")}>
       {(control) => (
         <div class="row share">
           <input

@@ -13,7 +13,7 @@ const labelled = <Key extends string>(text: (key: Key) => string, keys: readonly
 /** A setting with no field on the page goes by its name in a link. */
 function label(name: string): string {
   const labels = new Map([
-    ...labelled(t, ["text", "tokeniser", "vocab_size", "adapter", "backend", "position", "optimiser"]),
+    ...labelled(t, ["text", "tokeniser", "code", "vocab_size", "adapter", "backend", "position", "optimiser"]),
     ...labelled(modelText, [...NUMBERS, "parameters"]),
     ...labelled(runText, ["layer_drop", "label_smoothing", "weight_decay", "clip", "warmup", "decay", "accumulate"]),
     ...labelled(runText, ["precision", "trainable", "keep_best", "orthogonal", "recompute"]),
@@ -25,6 +25,7 @@ function label(name: string): string {
 const exact = (value: number) => value.toLocaleString(language.value, { maximumSignificantDigits: 15 });
 
 function shown(name: string, value: unknown): string {
+  if (name === "code") return value ? t("edited", { mark: String(value).slice(0, 4) }) : t("original");
   if (typeof value === "boolean") return t(value ? "yes" : "no");
   if (typeof value === "number") return exact(value);
   return name === "backend" ? BACK_ENDS[String(value)] : String(value ?? "–");
