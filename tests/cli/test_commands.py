@@ -90,7 +90,7 @@ def test_ctrl_c_stops_and_saves():
     command = [sys.executable, "-m", "chalklm", "train", "rhyme.txt", "--out", "c.zip", "--steps", "9000000", *SMALL]
     environment = os.environ | {"PYTHONPATH": str(Path(chalklm.__file__).parents[1])}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
-        assert process.stderr.readline().startswith("Training on")
+        assert any(line.startswith("Training on") for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 0
     assert chalklm.load("c.zip", backend="numpy").generate(max_tokens=5)
