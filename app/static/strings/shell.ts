@@ -21,7 +21,10 @@ export const t = catalogue({
     "Your text and your model stay in this browser unless you send them somewhere.",
     "Tekstisi ja mallisi pysyvät tässä selaimessa, ellet itse lähetä niitä muualle.",
   ],
-  translation: ["The Finnish is machine-translated.", "Suomennos on konekäännös. Pythonin virheilmoitukset ovat englanniksi."],
+  translation: [
+    "The Finnish is machine-translated.",
+    "Suomennos on konekäännös. Pythonin virheilmoitukset ovat englanniksi.",
+  ],
   noModel: ["There is no model yet", "Mallia ei vielä ole"],
   noModelHint: ["Make one first. It takes only a moment.", "Tee ensin malli. Se vie vain hetken."],
   toTrain: ["Make a model", "Tee malli"],
