@@ -139,7 +139,7 @@ def test_a_copied_link_repeats_the_run_in_a_later_visit_beside_the_kept_runs(pag
 
 
 def test_a_lesson_link_sets_the_page_up_and_a_run_shows_its_time_left(page, server, histories):
-    address = addresses()["overfit"]
+    address = re.sub(r"steps=\d+", "steps=100000", addresses()["names"])
     page.goto(f"{server}/?{urlsplit(address).query}&backend=numpy")
     press(page, "Train")
     expect(page.get_by_text(re.compile(r"about \d.* left"))).to_be_visible()
