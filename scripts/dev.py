@@ -31,7 +31,8 @@ def install(extra: str) -> None:
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     options = ["--quiet", "--disable-pip-version-check", "--no-compile", "--constraint", "requirements.lock"]
     run(BIN / "python", "-m", "pip", "install", *options, "--editable", f".[{extra}]")
-    stamp.write_bytes(wanted)
+    for part in {extra, *extra.split(",")}:
+        (VENV / f"installed-{part}").write_bytes(wanted)
 
 
 def serve(options: list[str]) -> None:
