@@ -13,10 +13,12 @@ from cache import ROOT
 sys.path.insert(0, str(ROOT / "app" / "py"))
 
 import chalklm.commands
-from chalklm.commands.registry import COMMANDS, EVENTS, parameters_of
+from chalklm.commands.registry import COMMANDS, EVENTS, Command, parameters_of
 from chalklm.records import LISTS, MAPS, UNIONS, Floats, fields_of
 
 FOLDER = ROOT / "app" / "static" / "protocol"
+HEADING = "// Written by scripts/protocol.py. Do not edit.\n"
+SHARED = "shared"
 SIMPLE: dict[Any, str] = {
     Any: "unknown",
     str: "string",
@@ -30,12 +32,17 @@ SIMPLE: dict[Any, str] = {
 }
 
 
-class Feature:
-    """The TypeScript for one module of chalklm.commands, with every dataclass that it uses."""
+class Module:
+    """One TypeScript file: the commands and events of a module of chalklm.commands, and the records that it holds."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.interfaces: dict[type, str] = {}
+        self.named: set[type] = set()  # the records that its text speaks of
+        commands = "".join(self.command(key, each) for key, each in COMMANDS.items() if feature(key) == name)
+        events = "".join(f'    "{key}": {self.spell(each)};\n' for each, key in EVENTS.items() if feature(key) == name)
+        tables = {"Commands": commands, "Events": events}
+        body = "".join(f"  interface {title} {{\n{lines}  }}\n" for title, lines in tables.items() if lines)
+        self.declarations = f'\ndeclare module "./index.ts" {{\n{body}}}\n' if body else ""
 
     def spell(self, kind: Any) -> str:
         origin, parameters = get_origin(kind), get_args(kind)
@@ -53,38 +60,60 @@ class Feature:
             return f"Record<string, {self.spell(parameters[1])}>"
         if not (dataclasses.is_dataclass(kind) and isinstance(kind, type)):
             raise TypeError(f"{self.name} uses {kind}, which chalklm.records cannot carry")
-        if kind not in self.interfaces:
-            self.interfaces[kind] = ""  # a record may hold itself
-            lines = "".join(f"  {name}: {self.spell(hint)};\n" for name, (hint, _) in fields_of(kind).items())
-            self.interfaces[kind] = f"export interface {kind.__name__} {{\n{lines}}}\n\n"
+        self.named.add(kind)
         return kind.__name__
 
-    def source(self) -> str:
-        commands = events = ""
-        for name, function in COMMANDS.items():
-            if name.startswith(f"{self.name}."):
-                fields = [f"{n}{'?' * opt}: {self.spell(hint)}" for n, (hint, opt) in parameters_of(function).items()]
-                arguments = f"{{ {'; '.join(fields)} }}" if fields else "Record<string, never>"
-                result = self.spell(get_type_hints(function)["return"])
-                commands += f'    "{name}": {{ arguments: {arguments}; result: {result} }};\n'
-        for record, name in EVENTS.items():
-            if name.startswith(f"{self.name}."):
-                events += f'    "{name}": {self.spell(record)};\n'
-        tables = {"Commands": commands, "Events": events}
-        return (
-            f"// Written by scripts/protocol.py from chalklm/commands/{self.name}.py. Do not edit.\n"
-            f"export {{}};\n\n{''.join(self.interfaces.values())}"
-            'declare module "./index.ts" {\n'
-            + "".join(f"  interface {title} {{\n{lines}  }}\n" for title, lines in tables.items() if lines)
-            + "}\n"
+    def command(self, key: str, function: Command) -> str:
+        fields = [f"{n}{'?' * opt}: {self.spell(hint)}" for n, (hint, opt) in parameters_of(function).items()]
+        arguments = f"{{ {'; '.join(fields)} }}" if fields else "Record<string, never>"
+        return f'    "{key}": {{ arguments: {arguments}; result: {self.spell(get_type_hints(function)["return"])} }};\n'
+
+    def interface(self, record: type) -> str:
+        lines = "".join(f"  {name}: {self.spell(hint)};\n" for name, (hint, _) in fields_of(record).items())
+        return f"\nexport interface {record.__name__} {{\n{lines}}}\n"
+
+    def source(self, homes: dict[type, str]) -> str:
+        interfaces = sorted(self.interface(record) for record, home in homes.items() if home == self.name)
+        imports = sorted(
+            f'import type {{ {record.__name__} }} from "./{homes[record]}.generated.ts";\n'
+            for record in self.named
+            if homes[record] != self.name
         )
+        return "".join([HEADING, *imports, "export {};\n", *interfaces, self.declarations])
+
+
+def feature(key: str) -> str:
+    return key.partition(".")[0]
+
+
+def records_of(name: str) -> set[type]:
+    """All that a feature's commands and events carry, however deep."""
+    module = Module(name)
+    done: set[type] = set()
+    while left := module.named - done:
+        done |= left
+        for record in left:
+            module.interface(record)
+    return done
+
+
+def home(record: type, uses: dict[str, set[type]]) -> str:
+    """Where a record is written: with the feature that defines it or alone uses it, or else in the shared file."""
+    users = [name for name, records in uses.items() if record in records]
+    definer = record.__module__.removeprefix("chalklm.commands.")
+    return definer if definer in users else users[0] if len(users) == 1 else SHARED
+
+
+def sources() -> dict[str, str]:
+    for module in pkgutil.iter_modules(chalklm.commands.__path__):
+        importlib.import_module(f"chalklm.commands.{module.name}")
+    uses = {name: records_of(name) for name in set(map(feature, [*COMMANDS, *EVENTS.values()]))}
+    homes = {record: home(record, uses) for records in uses.values() for record in records}
+    return {name: Module(name).source(homes) for name in [*uses, SHARED]}
 
 
 def main() -> None:
-    for module in pkgutil.iter_modules(chalklm.commands.__path__):
-        importlib.import_module(f"chalklm.commands.{module.name}")
-    features = {name.partition(".")[0] for name in [*COMMANDS, *EVENTS.values()]}
-    wanted = {FOLDER / f"{name}.generated.ts": Feature(name).source() for name in features}
+    wanted = {FOLDER / f"{name}.generated.ts": text for name, text in sources().items()}
     found = {path: path.read_text("utf-8") for path in FOLDER.glob("*.generated.ts")}
     stale = sorted(path for path in wanted.keys() | found.keys() if wanted.get(path) != found.get(path))
     if stale and "--check" in sys.argv:

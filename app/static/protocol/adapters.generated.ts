@@ -1,13 +1,6 @@
-// Written by scripts/protocol.py from chalklm/commands/adapters.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Tuning } from "./shared.generated.ts";
 export {};
-
-export interface Tuning {
-  mode: "lora" | "last-layer" | "full";
-  adapter: string;
-  rank: number;
-  alpha: number;
-  weights: Array<string>;
-}
 
 declare module "./index.ts" {
   interface Commands {

@@ -1,14 +1,6 @@
-// Written by scripts/protocol.py from chalklm/commands/architecture.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Choices } from "./model.generated.ts";
 export {};
-
-export interface Choices {
-  preset: string;
-  recipe: string;
-  tokeniser: string;
-  vocabulary: number;
-  changes: Record<string, unknown>;
-  code: string | null;
-}
 
 export interface Architecture {
   context: number;
@@ -33,15 +25,15 @@ export interface Piece {
   neurons: number;
 }
 
-export interface Weight {
-  name: string;
-  shape: Array<number>;
-  parameters: number;
-}
-
 export interface Stack {
   count: number;
   pieces: Array<Piece>;
+  parameters: number;
+}
+
+export interface Weight {
+  name: string;
+  shape: Array<number>;
   parameters: number;
 }
 

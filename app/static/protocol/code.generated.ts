@@ -1,4 +1,5 @@
-// Written by scripts/protocol.py from chalklm/commands/code.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Choices } from "./model.generated.ts";
 export {};
 
 export interface Remark {
@@ -6,15 +7,6 @@ export interface Remark {
   text: string;
   line: number | null;
   related: Array<number>;
-}
-
-export interface Choices {
-  preset: string;
-  recipe: string;
-  tokeniser: string;
-  vocabulary: number;
-  changes: Record<string, unknown>;
-  code: string | null;
 }
 
 export interface Review {

@@ -1,14 +1,7 @@
-// Written by scripts/protocol.py from chalklm/commands/control.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Choices } from "./model.generated.ts";
+import type { Summary } from "./shared.generated.ts";
 export {};
-
-export interface Choices {
-  preset: string;
-  recipe: string;
-  tokeniser: string;
-  vocabulary: number;
-  changes: Record<string, unknown>;
-  code: string | null;
-}
 
 export interface Estimate {
   layout: Layout;
@@ -30,16 +23,6 @@ export interface Statistics {
   gradient_norm: number;
   weights: Record<string, Summary>;
   gradients: Record<string, Summary>;
-}
-
-export interface Summary {
-  mean: number;
-  std: number;
-  min: number;
-  max: number;
-  norm: number;
-  sparsity: number;
-  finite: boolean;
 }
 
 declare module "./index.ts" {

@@ -1,16 +1,8 @@
-// Written by scripts/protocol.py from chalklm/commands/data.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
 export {};
 
-export interface File {
-  name: string;
-  content: Uint8Array<ArrayBuffer>;
-}
-
-export interface ReadOptions {
-  encoding: string | null;
-  column: string | null;
-  header: boolean | null;
-  lines: boolean | null;
+export interface ColumnWanted {
+  columns: Array<string>;
 }
 
 export interface DataSummary {
@@ -24,9 +16,27 @@ export interface DataSummary {
   task: string | null;
 }
 
+export interface File {
+  name: string;
+  content: Uint8Array<ArrayBuffer>;
+}
+
+export interface LeftOut {
+  file: string;
+  why: string;
+  count: number;
+}
+
 export interface Passage {
   role: string | null;
   text: string;
+}
+
+export interface ReadOptions {
+  encoding: string | null;
+  column: string | null;
+  header: boolean | null;
+  lines: boolean | null;
 }
 
 export interface Source {
@@ -38,16 +48,6 @@ export interface Source {
   columns: Array<string>;
   header: boolean | null;
   lines: boolean | null;
-}
-
-export interface LeftOut {
-  file: string;
-  why: string;
-  count: number;
-}
-
-export interface ColumnWanted {
-  columns: Array<string>;
 }
 
 declare module "./index.ts" {

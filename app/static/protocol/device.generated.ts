@@ -1,16 +1,16 @@
-// Written by scripts/protocol.py from chalklm/commands/device.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
 export {};
 
-export interface Machine {
-  known: Record<string, Findings>;
-  lost: Array<string>;
-  memory: number | null;
+export interface Attempt {
+  name: string;
+  outcome: "chosen" | "absent" | "wrong" | "failed" | "slower" | "lost";
+  description: string;
+  detail: string;
+  flops: number | null;
 }
 
-export interface Findings {
-  flops: number;
-  kernels: Record<string, unknown>;
-  checked: boolean;
+export interface Checked {
+  result: KernelResult;
 }
 
 export interface Device {
@@ -25,23 +25,10 @@ export interface Device {
   known: Record<string, Findings>;
 }
 
-export interface Attempt {
-  name: string;
-  outcome: "chosen" | "absent" | "wrong" | "failed" | "slower" | "lost";
-  description: string;
-  detail: string;
-  flops: number | null;
-}
-
-export interface Suggestion {
-  preset: string;
-  batch: number;
-  steps: number;
-  changes: Record<string, number>;
-}
-
-export interface Checked {
-  result: KernelResult;
+export interface Findings {
+  flops: number;
+  kernels: Record<string, unknown>;
+  checked: boolean;
 }
 
 export interface KernelResult {
@@ -50,6 +37,19 @@ export interface KernelResult {
   error: number | null;
   seconds: number | null;
   problem: string;
+}
+
+export interface Machine {
+  known: Record<string, Findings>;
+  lost: Array<string>;
+  memory: number | null;
+}
+
+export interface Suggestion {
+  preset: string;
+  batch: number;
+  steps: number;
+  changes: Record<string, number>;
 }
 
 declare module "./index.ts" {

@@ -1,4 +1,4 @@
-// Written by scripts/protocol.py from chalklm/commands/export.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
 export {};
 
 export interface Way {

@@ -1,24 +1,7 @@
-// Written by scripts/protocol.py from chalklm/commands/generate.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Prompt } from "./shared.generated.ts";
+import type { Sampling } from "./shared.generated.ts";
 export {};
-
-export interface Prompt {
-  text: string;
-  chat: Array<Message>;
-  before: boolean;
-}
-
-export interface Message {
-  role: "user" | "assistant" | "system";
-  content: string;
-}
-
-export interface Sampling {
-  max_tokens: number;
-  temperature: number;
-  top_k: number | null;
-  top_p: number | null;
-  seed: number | null;
-}
 
 export interface Reply {
   text: string;

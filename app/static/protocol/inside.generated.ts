@@ -1,47 +1,7 @@
-// Written by scripts/protocol.py from chalklm/commands/inside.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Sampling } from "./shared.generated.ts";
+import type { Token } from "./shared.generated.ts";
 export {};
-
-export interface Encoded {
-  tokens: Array<Token>;
-  unknown: Array<string>;
-}
-
-export interface Token {
-  id: number;
-  label: string;
-}
-
-export interface Followed {
-  step: number;
-  journey: Journey;
-  guesses: Array<Array<Guess> | null>;
-  usual: Float32Array | null;
-}
-
-export interface Journey {
-  tokens: number;
-  recent: number;
-  embeddings: Float32Array | null;
-  entry: Stop;
-  layers: Array<Stop>;
-  logits: Float32Array;
-}
-
-export interface Stop {
-  name: string;
-  stages: Array<Stage>;
-  state: Float32Array | null;
-  logits: Float32Array | null;
-}
-
-export interface Stage {
-  name: string;
-  kind: "attention" | "mlp" | "other";
-  residual: boolean;
-  result: Float32Array | null;
-  attention: Attending | null;
-  neurons: Float32Array | null;
-}
 
 export interface Attending {
   heads: Array<number>;
@@ -50,30 +10,6 @@ export interface Attending {
   queries: Float32Array | null;
   keys: Float32Array | null;
   values: Float32Array | null;
-}
-
-export interface Guess {
-  id: number;
-  label: string;
-  chance: number;
-}
-
-export interface Sampling {
-  max_tokens: number;
-  temperature: number;
-  top_k: number | null;
-  top_p: number | null;
-  seed: number | null;
-}
-
-export interface Chances {
-  candidates: Array<Candidate>;
-  slices: Array<Slice>;
-  kept: number;
-  choices: number;
-  draw: number;
-  drawn: Token;
-  shift: number | null;
 }
 
 export interface Candidate {
@@ -86,11 +22,64 @@ export interface Candidate {
   usual: number | null;
 }
 
+export interface Chances {
+  candidates: Array<Candidate>;
+  slices: Array<Slice>;
+  kept: number;
+  choices: number;
+  draw: number;
+  drawn: Token;
+  shift: number | null;
+}
+
+export interface Encoded {
+  tokens: Array<Token>;
+  unknown: Array<string>;
+}
+
+export interface Followed {
+  step: number;
+  journey: Journey;
+  guesses: Array<Array<Guess> | null>;
+  usual: Float32Array | null;
+}
+
+export interface Guess {
+  id: number;
+  label: string;
+  chance: number;
+}
+
+export interface Journey {
+  tokens: number;
+  recent: number;
+  embeddings: Float32Array | null;
+  entry: Stop;
+  layers: Array<Stop>;
+  logits: Float32Array;
+}
+
 export interface Slice {
   id: number;
   label: string;
   chance: number;
   start: number;
+}
+
+export interface Stage {
+  name: string;
+  kind: "attention" | "mlp" | "other";
+  residual: boolean;
+  result: Float32Array | null;
+  attention: Attending | null;
+  neurons: Float32Array | null;
+}
+
+export interface Stop {
+  name: string;
+  stages: Array<Stage>;
+  state: Float32Array | null;
+  logits: Float32Array | null;
 }
 
 export interface Surprise {

@@ -1,5 +1,35 @@
-// Written by scripts/protocol.py from chalklm/commands/learnt.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Summary } from "./shared.generated.ts";
+import type { Token } from "./shared.generated.ts";
 export {};
+
+export interface EmbeddingMap {
+  points: Array<Point>;
+  width: number;
+  kept: number;
+}
+
+export interface Passage {
+  text: string;
+  source: [string, string] | null;
+}
+
+export interface Point {
+  id: number;
+  label: string;
+  family: "vowel" | "consonant" | "capital" | "digit" | "mark" | "word";
+  x: number;
+  y: number;
+  neighbours: Array<[number, number]>;
+}
+
+export interface Prediction {
+  target: Token;
+  guess: Token;
+  counts: boolean;
+  loss: number;
+  loss_after: number;
+}
 
 export interface Rehearsed {
   step: number;
@@ -18,19 +48,6 @@ export interface Text {
   predictions: Array<Prediction>;
 }
 
-export interface Token {
-  id: number;
-  label: string;
-}
-
-export interface Prediction {
-  target: Token;
-  guess: Token;
-  counts: boolean;
-  loss: number;
-  loss_after: number;
-}
-
 export interface WeightChange {
   name: string;
   shape: Array<number>;
@@ -39,36 +56,6 @@ export interface WeightChange {
   changes: Summary;
   columns: number;
   corner: Float32Array;
-}
-
-export interface Summary {
-  mean: number;
-  std: number;
-  min: number;
-  max: number;
-  norm: number;
-  sparsity: number;
-  finite: boolean;
-}
-
-export interface EmbeddingMap {
-  points: Array<Point>;
-  width: number;
-  kept: number;
-}
-
-export interface Point {
-  id: number;
-  label: string;
-  family: "vowel" | "consonant" | "capital" | "digit" | "mark" | "word";
-  x: number;
-  y: number;
-  neighbours: Array<[number, number]>;
-}
-
-export interface Passage {
-  text: string;
-  source: [string, string] | null;
 }
 
 declare module "./index.ts" {

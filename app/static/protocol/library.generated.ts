@@ -1,4 +1,4 @@
-// Written by scripts/protocol.py from chalklm/commands/library.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
 export {};
 
 export interface Address {
@@ -8,21 +8,21 @@ export interface Address {
   revision: string;
 }
 
+export interface Caution {
+  text: string;
+}
+
 export interface Files {
   name: string;
   files: Record<string, Blob>;
-}
-
-export interface Unasked {
-  code: string;
 }
 
 export interface Loading {
   done: number;
 }
 
-export interface Caution {
-  text: string;
+export interface Unasked {
+  code: string;
 }
 
 declare module "./index.ts" {

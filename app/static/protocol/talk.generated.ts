@@ -1,23 +1,21 @@
-// Written by scripts/protocol.py from chalklm/commands/talk.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Prompt } from "./shared.generated.ts";
+import type { Sampling } from "./shared.generated.ts";
 export {};
 
-export interface Prompt {
+export interface Continuation {
   text: string;
-  chat: Array<Message>;
-  before: boolean;
+  log_probability: number;
 }
 
-export interface Message {
-  role: "user" | "assistant" | "system";
-  content: string;
+export interface Embeddings {
+  vectors: Array<Float32Array>;
+  similarity: Array<Array<number>>;
 }
 
-export interface Sampling {
+export interface Search {
+  beams: number;
   max_tokens: number;
-  temperature: number;
-  top_k: number | null;
-  top_p: number | null;
-  seed: number | null;
 }
 
 export interface Token {
@@ -31,21 +29,6 @@ export interface TokenDetail {
   loss: number;
   confidence: number;
   draw: number | null;
-}
-
-export interface Search {
-  beams: number;
-  max_tokens: number;
-}
-
-export interface Continuation {
-  text: string;
-  log_probability: number;
-}
-
-export interface Embeddings {
-  vectors: Array<Float32Array>;
-  similarity: Array<Array<number>>;
 }
 
 declare module "./index.ts" {

@@ -1,5 +1,28 @@
-// Written by scripts/protocol.py from chalklm/commands/tokens.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
 export {};
+
+export interface Cut {
+  tokens: Array<Token>;
+  characters: number;
+  last_merge: MergeStep | null;
+}
+
+export interface Entry {
+  token: Token;
+  count: number;
+}
+
+export interface MergeStep {
+  left: Token;
+  right: Token;
+  merged: Token;
+  seen: number;
+}
+
+export interface Token {
+  id: number | null;
+  label: string;
+}
 
 export interface TokenSummary {
   kind: string;
@@ -12,32 +35,9 @@ export interface TokenSummary {
   shortfall: string | null;
 }
 
-export interface Cut {
-  tokens: Array<Token>;
-  characters: number;
-  last_merge: MergeStep | null;
-}
-
-export interface Token {
-  id: number | null;
-  label: string;
-}
-
-export interface MergeStep {
-  left: Token;
-  right: Token;
-  merged: Token;
-  seen: number;
-}
-
 export interface Vocabulary {
   matches: number;
   entries: Array<Entry>;
-}
-
-export interface Entry {
-  token: Token;
-  count: number;
 }
 
 declare module "./index.ts" {

@@ -1,28 +1,8 @@
-// Written by scripts/protocol.py from chalklm/commands/train.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Choices } from "./model.generated.ts";
+import type { Message } from "./conversations.generated.ts";
+import type { Sample } from "./shared.generated.ts";
 export {};
-
-export interface Choices {
-  preset: string;
-  recipe: string;
-  tokeniser: string;
-  vocabulary: number;
-  changes: Record<string, unknown>;
-  code: string | null;
-}
-
-export interface Message {
-  role: "user" | "assistant" | "system";
-  content: string;
-}
-
-export interface Report {
-  progress: Progress;
-  steps: number;
-  losses: Float32Array;
-  validation: Array<[number, number]>;
-  peak_rate: number;
-  cancellable: boolean;
-}
 
 export interface Progress {
   step: number;
@@ -38,13 +18,17 @@ export interface Progress {
   memory: number;
 }
 
-export interface Sampled {
-  samples: Array<Sample>;
+export interface Report {
+  progress: Progress;
+  steps: number;
+  losses: Float32Array;
+  validation: Array<[number, number]>;
+  peak_rate: number;
+  cancellable: boolean;
 }
 
-export interface Sample {
-  step: number;
-  text: string;
+export interface Sampled {
+  samples: Array<Sample>;
 }
 
 declare module "./index.ts" {

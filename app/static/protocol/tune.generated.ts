@@ -1,25 +1,8 @@
-// Written by scripts/protocol.py from chalklm/commands/tune.py. Do not edit.
+// Written by scripts/protocol.py. Do not edit.
+import type { Message } from "./conversations.generated.ts";
+import type { TrainSettings } from "./shared.generated.ts";
+import type { Tuning } from "./shared.generated.ts";
 export {};
-
-export interface Request {
-  tuning: Tuning;
-  conversations: Array<Array<Message>> | null;
-  unknown: "refuse" | "grow" | "drop";
-  changes: Record<string, unknown>;
-}
-
-export interface Tuning {
-  mode: "lora" | "last-layer" | "full";
-  adapter: string;
-  rank: number;
-  alpha: number;
-  weights: Array<string>;
-}
-
-export interface Message {
-  role: "user" | "assistant" | "system";
-  content: string;
-}
 
 export interface Preview {
   settings: TrainSettings;
@@ -28,32 +11,11 @@ export interface Preview {
   unknown_count: number;
 }
 
-export interface TrainSettings {
-  steps: number;
-  batch: number;
-  seed: number;
-  optimiser: "adamw" | "muon";
-  rate: number;
-  embedding_factor: number;
-  head_factor: number;
-  other_factor: number;
-  warmup: number;
-  decay: number;
-  final_rate: number;
-  beta1: number;
-  beta2: number;
-  momentum: number;
-  weight_decay: number;
-  clip: number;
-  label_smoothing: number;
-  validate_every: number | null;
-  precision: "auto" | "f32" | "mixed";
-  recompute: boolean | null;
-  accumulate: number | null;
-  window: number | null;
-  trainable: Array<string> | null;
-  orthogonal: boolean;
-  keep_best: boolean;
+export interface Request {
+  tuning: Tuning;
+  conversations: Array<Array<Message>> | null;
+  unknown: "refuse" | "grow" | "drop";
+  changes: Record<string, unknown>;
 }
 
 declare module "./index.ts" {

@@ -1,5 +1,6 @@
 /** The page's address: the settings that it was opened with, and an address that gives someone else the same. */
-import type { Choices, GPTConfig, TrainSettings } from "../protocol/model.generated.ts";
+import type { Choices } from "../protocol/model.generated.ts";
+import type { GPTConfig, TrainSettings } from "../protocol/shared.generated.ts";
 
 export type Setting = keyof (GPTConfig & TrainSettings);
 

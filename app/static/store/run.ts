@@ -1,6 +1,7 @@
 /** The run of the model in hand: its phase, its curves and its samples. */
 import { batch, computed, signal } from "@preact/signals";
-import type { Progress, Sample } from "../protocol/train.generated.ts";
+import type { Sample } from "../protocol/shared.generated.ts";
+import type { Progress } from "../protocol/train.generated.ts";
 import { choices } from "./choices.ts";
 import { draftIsSound } from "./code.ts";
 import { conversations } from "./conversations.ts";

@@ -1,4 +1,4 @@
-import type { GPTConfig } from "../../protocol/model.generated.ts";
+import type { GPTConfig } from "../../protocol/shared.generated.ts";
 import { change, choices, plan } from "../../store/choices.ts";
 import { t } from "../../strings/blueprint.ts";
 import { SettingField } from "./SettingField.tsx";

@@ -1,7 +1,7 @@
 import { Advanced } from "../../components/Advanced.tsx";
 import { CheckField, Field, NumberField, SelectField, SliderField, TextField } from "../../components/Field.tsx";
 import { Icon } from "../../components/Icon.tsx";
-import type { Sampling } from "../../protocol/generate.generated.ts";
+import type { Sampling } from "../../protocol/shared.generated.ts";
 import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
 import { t } from "../../strings/talk.ts";

@@ -1,6 +1,8 @@
 /** What was asked and what the model wrote. They stay while the user looks at another view. */
 import { computed, signal, type Signal } from "@preact/signals";
-import type { Message, Prompt, Reply, Sampling } from "../../protocol/generate.generated.ts";
+import type { Message } from "../../protocol/conversations.generated.ts";
+import type { Reply } from "../../protocol/generate.generated.ts";
+import type { Prompt, Sampling } from "../../protocol/shared.generated.ts";
 import type { ModelInfo } from "../../protocol/model.generated.ts";
 import { model } from "../../store/model.ts";
 import { call, on } from "../../store/python.ts";

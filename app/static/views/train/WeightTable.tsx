@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Statistics, Summary } from "../../protocol/control.generated.ts";
+import type { Statistics } from "../../protocol/control.generated.ts";
+import type { Summary } from "../../protocol/shared.generated.ts";
 import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
 import { call } from "../../store/python.ts";

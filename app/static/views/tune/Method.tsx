@@ -2,7 +2,8 @@ import { ChoiceCards, NumberField, SelectField, TextField } from "../../componen
 import { Fold } from "../../components/Fold.tsx";
 import { Notice } from "../../components/Notice.tsx";
 import { Card } from "../../components/Page.tsx";
-import type { Preview, Request, Tuning } from "../../protocol/tune.generated.ts";
+import type { Tuning } from "../../protocol/shared.generated.ts";
+import type { Preview, Request } from "../../protocol/tune.generated.ts";
 import { useAnswer } from "../../store/asking.ts";
 import { summary } from "../../store/data.ts";
 import { model } from "../../store/model.ts";

@@ -1,6 +1,7 @@
 /** The fine-tuning that the user is setting up. It stays while they look at another view. */
 import { computed, signal } from "@preact/signals";
-import type { Request, Tuning } from "../../protocol/tune.generated.ts";
+import type { Tuning } from "../../protocol/shared.generated.ts";
+import type { Request } from "../../protocol/tune.generated.ts";
 import type { Setting } from "../../store/choices.ts";
 import { conversations } from "../../store/conversations.ts";
 import { globsIn } from "../../store/link.ts";

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import type { Attending, Token } from "../../../protocol/inside.generated.ts";
+import type { Attending } from "../../../protocol/inside.generated.ts";
+import type { Token } from "../../../protocol/shared.generated.ts";
 import { roughPercent } from "../../../strings/figures.ts";
 import { visible } from "../../../strings/visible.ts";
 import { t } from "../../../strings/inside-token.ts";

@@ -1,6 +1,7 @@
 import { SliderField } from "../../../components/Field.tsx";
 import { Card } from "../../../components/Page.tsx";
-import type { Chances, Token } from "../../../protocol/inside.generated.ts";
+import type { Chances } from "../../../protocol/inside.generated.ts";
+import type { Token } from "../../../protocol/shared.generated.ts";
 import { roughPercent } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-token.ts";
 import { Tile } from "../Tokens.tsx";

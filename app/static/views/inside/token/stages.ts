@@ -1,5 +1,6 @@
 /** The stages of a token's way, in order. */
-import type { Followed, Stage, Token } from "../../../protocol/inside.generated.ts";
+import type { Followed, Stage } from "../../../protocol/inside.generated.ts";
+import type { Token } from "../../../protocol/shared.generated.ts";
 import { t } from "../../../strings/inside-token.ts";
 
 /** An answer, with the text that it is about. */

@@ -1,6 +1,6 @@
 /** The text that is being followed, its branches, and the choices that act on the next token. */
 import { batch, signal } from "@preact/signals";
-import type { Token } from "../../../protocol/inside.generated.ts";
+import type { Token } from "../../../protocol/shared.generated.ts";
 import { model } from "../../../store/model.ts";
 
 const MOST_BRANCHES = 4;
