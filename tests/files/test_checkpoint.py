@@ -1,6 +1,8 @@
 import asyncio
+import contextlib
 import io
 import json
+import tracemalloc
 import zipfile
 from dataclasses import replace
 
@@ -11,7 +13,7 @@ import safetensors.numpy
 from chalklm.backends import open_backend
 from chalklm.commands.held import Held
 from chalklm.errors import ChalkError
-from chalklm.files.checkpoint import read_checkpoint, write_checkpoint
+from chalklm.files.checkpoint import Summary, check_checkpoint, read_checkpoint, write_checkpoint
 from chalklm.files.saving import replacing
 from tests.small import TOKENISER, assert_same, small_trainer, train
 
@@ -114,3 +116,64 @@ def test_a_failed_save_leaves_the_old_file_alone(tmp_path):
         stream.write(b"half of the ne")
         raise OSError("the disk is full")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def check(content):
+    return check_checkpoint(io.BytesIO(content), "m.zip")
+
+
+def test_the_check_sums_up_a_checkpoint_and_runs_nothing(checkpoint):
+    parameters = sum(weight.size for weight in checkpoint.weights.values())
+    assert check(written(checkpoint)) == Summary(False, parameters, 3)
+    assert check(written(replace(checkpoint, run=None, code="raise SystemExit"))) == Summary(True, parameters, 0)
+
+
+def test_the_check_finds_a_cut_or_a_changed_weight(checkpoint):
+    content = bytearray(written(checkpoint))
+    with pytest.raises(ChalkError, match="cut short"):
+        check(content[:-30])
+    content[len(content) // 2] ^= 1
+    with pytest.raises(ChalkError, match="Bad CRC"):
+        check(content)
+
+
+def swelling(size):
+    """JSON that takes the most memory for its size."""
+    return b"[" + b"{}," * (size // 3 - 1) + b"{}]"
+
+
+def with_header(header):
+    return len(header).to_bytes(8, "little") + header
+
+
+def long_directory(checkpoint):
+    content = written(checkpoint)
+    directory = content[content.rindex(b"PK\1\2") : -22] * 100_000
+    return directory + content[-22:-10] + len(directory).to_bytes(4, "little") + bytes(6)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda c: altered(c, "chalklm.json", swelling(8 << 20)), "past the limit"),
+        (lambda c: altered(c, "config.json", swelling(8 << 20)), "past the limit"),
+        (lambda c: altered(c, "config.json", swelling(127 << 10)), "should be an object"),
+        (lambda c: altered(c, "config.json", {"width": 16384, "layers": 128, "bias": True}), "calls for"),
+        (lambda c: altered(c, "model.safetensors", with_header(swelling(8 << 20))), "past the limit"),
+        (lambda c: altered(c, "model.safetensors", with_header(swelling(127 << 10))), "should be an object"),
+        (lambda c: altered(c, "padding", bytes(33 << 20)), "would unpack to 33 MB"),
+        (long_directory, "too many files"),
+        (lambda c: altered(c, "tokeniser.json", swelling(8 << 20)), None),
+        (lambda c: altered(c, "run.json", swelling(8 << 20)), None),
+        (lambda c: written(replace(c, code="", weights={"w": np.ones(4 << 20, np.float32)})), None),
+    ],
+)
+def test_the_check_takes_a_few_megabytes_whatever_the_file_holds(checkpoint, make, cause):
+    content = make(checkpoint)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ChalkError, match=cause) if cause else contextlib.nullcontext():
+            check(content)
+        assert tracemalloc.get_traced_memory()[1] < 5 << 20
+    finally:
+        tracemalloc.stop()

@@ -10,11 +10,12 @@ import functools
 import math
 import types
 from collections.abc import Mapping, Sequence
-from typing import IO, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import IO, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Floats = NDArray[np.float32]  # a flat Float32Array in the page
 LISTS = (list, tuple, Sequence)
 MAPS = (dict, Mapping)
@@ -88,6 +89,12 @@ def from_json(kind: Any, value: Any, where: str, blobs: Sequence[Any] = ()) -> A
             blob = blobs[value["$blob"]]
             return np.frombuffer(blob, np.float32) if kind == Floats else blob
     raise MismatchError(f"{where} should be {_describe(kind)}, not {value!r:.40}")
+
+
+def known_fields(kind: type[T], value: object, where: str) -> T:
+    """The dataclass `kind` from a JSON object that may hold more besides."""
+    entries, fields = from_json(dict[str, Any], value, where), fields_of(kind)
+    return kind(**from_fields(fields, {name: entries[name] for name in fields if name in entries}, where))
 
 
 def from_fields(

@@ -1,7 +1,5 @@
 """LoRA adapters as two members of a zip: in a checkpoint, or in a small file of their own."""
 
-import json
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Any, Self
@@ -10,13 +8,13 @@ import numpy as np
 
 from chalklm.errors import ChalkError
 from chalklm.files.archive import Archive, open_archive
-from chalklm.files.safetensors import write_safetensors
+from chalklm.files.manifest import MANIFEST, Format
+from chalklm.files.members import Members
 from chalklm.graph import Array, Shape
 from chalklm.models import LanguageModel
-from chalklm.records import from_json, to_json
 
-FORMAT, VERSION = "chalklm-adapter", 1
-MANIFEST, LIST, WEIGHTS = "chalklm.json", "adapters.json", "adapters.safetensors"
+FORMAT = Format("adapter", version=1)
+LIST, WEIGHTS = "adapters.json", "adapters.safetensors"
 ADAPTER_MEMBERS = LIST, WEIGHTS
 
 
@@ -81,21 +79,13 @@ def read_adapters(archive: Archive, shapes: dict[str, Shape]) -> list[SavedAdapt
 
 def write_adapter(stream: IO[bytes], adapter: SavedAdapter) -> None:
     records, tensors = adapter_members([adapter])
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, record in ({MANIFEST: {"format": FORMAT, "version": VERSION}} | records).items():
-            archive.writestr(zipfile.ZipInfo(name), json.dumps(to_json(record)))
-        with archive.open(zipfile.ZipInfo(WEIGHTS), "w") as member:
-            write_safetensors(member, tensors[WEIGHTS])
+    Members({MANIFEST: FORMAT.manifest(name=adapter.entry.name)} | records, tensors).write_zip(stream)
 
 
 def read_adapter(stream: IO[bytes], name: str, model: LanguageModel) -> SavedAdapter:
     """`name` is what an error calls the file."""
     with open_archive(stream, name) as archive:
-        manifest = archive.json(MANIFEST, dict[str, Any]) if MANIFEST in archive.sizes else {}
-        if manifest.get("format") != FORMAT:
-            raise ChalkError(f"{name} is not a ChalkLM adapter. Choose a file in which an adapter was saved alone.")
-        if from_json(int, manifest.get("version"), "its version") > VERSION:
-            raise ChalkError(f"{name} was saved by a newer ChalkLM. Upgrade to open it.")
+        FORMAT.read_manifest(archive)
         adapters = read_adapters(archive, {weight: p.shape for weight, p in model.parameters().items()})
         if len(adapters) != 1:
             raise ValueError(f"it lists {len(adapters)} adapters, not one")

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from chalklm.errors import ChalkError
-from chalklm.files.safetensors import SafetensorsReader
+from chalklm.files.safetensors import MAX_HEADER_BYTES, SafetensorsReader
 from chalklm.records import from_json
 
 MAX_MEMBERS = 1_000
+MAX_DIRECTORY_BYTES = 128 << 10
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_JSON_BYTES = 32 << 20
-MAX_EXPANSION = 100  # weights hardly compress, and JSON by about ten times
+MAX_EXPANSION = 10  # weights hardly compress
 FREE_EXPANSION_BYTES = 32 << 20  # below this, any ratio will do
 
 # What zipfile, json and records raise on bytes that are not what they should be.
@@ -33,29 +34,58 @@ class Archive:
         self.sizes = {member: sizes[path] for member, path in self._paths.items()}
 
     def read(self, member: str, limit: int = MAX_UNPACKED_BYTES) -> bytes:
-        stream = self._open(member)
-        if self.sizes[member] > limit:
-            raise ValueError(f"{member!r:.60} is larger than {limit >> 20} MB")
-        return stream.read(self.sizes[member])
+        self.require(member, limit)
+        return self._open(member).read(self.sizes[member])
 
-    def json(self, member: str, kind: Any = Any) -> Any:
+    def json(self, member: str, kind: Any = Any, limit: int = MAX_JSON_BYTES) -> Any:
         """A JSON member as the type `kind`; see chalklm.records."""
-        return from_json(kind, json.loads(self.read(member, MAX_JSON_BYTES)), member)
+        return from_json(kind, json.loads(self.read(member, limit)), member)
 
-    def tensors(self, member: str) -> SafetensorsReader:
-        return SafetensorsReader(self._open(member), self.sizes[member], f"{member} in {self.name}")
+    def tensors(self, member: str, header_limit: int = MAX_HEADER_BYTES) -> SafetensorsReader:
+        return SafetensorsReader(self._open(member), self.sizes[member], f"{member} in {self.name}", header_limit)
 
-    def _open(self, member: str) -> IO[bytes]:
+    def require(self, member: str, limit: int = MAX_UNPACKED_BYTES) -> None:
         if member not in self.sizes:
             raise ValueError(f"it has no {member}")
+        if self.sizes[member] > limit:
+            raise ChalkError(
+                f"{member} in {self.name} is past the limit of {limit >> 10:,} kB. Choose a smaller model."
+            )
+
+    def verify(self) -> None:
+        """Passes over every member a little at a time, so that a zip's checksums are compared."""
+        for member, size in self.sizes.items():
+            stream = self._open(member)
+            while chunk := stream.read(1 << 16):
+                size -= len(chunk)
+            if size:
+                raise ValueError(f"{member!r:.60} is cut short")
+
+    def _open(self, member: str) -> IO[bytes]:
+        self.require(member)
         return self._opener(self._paths[member])
+
+
+class _Rationed:
+    """zipfile reads a whole directory at once, and makes objects of ten times its size. This refuses a long one."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self._stream, self._name = stream, name
+        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+        self.opened = False
+
+    def read(self, size: int = -1) -> bytes:
+        if size > MAX_DIRECTORY_BYTES and not self.opened:
+            raise ChalkError(f"{self._name} lists too many files. A model has at most {MAX_MEMBERS:,}.")
+        return self._stream.read(size)
 
 
 @contextlib.contextmanager
 def open_archive(stream: IO[bytes], name: str) -> Iterator[Archive]:
     """Inside the block, a ValueError says how the file is damaged, and leaves as a ChalkError."""
+    rationed = _Rationed(stream, name)
     try:
-        zipped = zipfile.ZipFile(stream)
+        zipped, rationed.opened = zipfile.ZipFile(rationed), True
     except _DAMAGE as error:
         raise ChalkError(f"{name} is not a zip file, or was cut short. Save or download it again.") from error
     members = zipped.infolist()
@@ -76,8 +106,6 @@ def open_loose(files: Mapping[str, Path | IO[bytes]], name: str) -> Iterator[Arc
     """As `open_archive`, for files that are not zipped. A path is opened only if it is read."""
 
     def opener(member: str) -> IO[bytes]:
-        if sizes[member] > MAX_UNPACKED_BYTES:
-            raise ChalkError(f"{member} in {name} is past the limit of {MAX_UNPACKED_BYTES >> 20:,} MB.")
         if isinstance(file := files[member], Path):
             return stack.enter_context(file.open("rb"))
         file.seek(0)

@@ -1,14 +1,17 @@
 """The checkpoint: a versioned zip of JSON and safetensors. docs/formats.md describes it."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO, Any
 
 import numpy as np
 
-from chalklm.errors import ChalkError
 from chalklm.files.adapters import ADAPTER_MEMBERS, SavedAdapter, adapter_members, read_adapters
-from chalklm.files.archive import Archive, open_archive
+from chalklm.files.archive import MAX_JSON_BYTES, Archive, open_archive
+from chalklm.files.manifest import MANIFEST, Format
 from chalklm.files.members import Members
+from chalklm.files.safetensors import Entry
 from chalklm.graph import Array
 from chalklm.models import GPT, GPTConfig
 from chalklm.models.code import MAX_BYTES as MAX_CODE_BYTES
@@ -17,11 +20,11 @@ from chalklm.records import from_json
 from chalklm.tokenisers import Tokeniser, tokeniser_from_json
 from chalklm.training import History, TrainerState, TrainSettings
 
-FORMAT, VERSION = "chalklm-checkpoint", 1
 EDITED = "code"
-UNDERSTOOD = {EDITED}  # what a checkpoint's `requires` may name
+FORMAT = Format("checkpoint", version=1, features=frozenset({EDITED}))
+CHECKED_JSON_BYTES = 128 << 10  # parsed JSON can take 25 times its size
 
-MANIFEST, CONFIG, TOKENISER, WEIGHTS = "chalklm.json", "config.json", "tokeniser.json", "model.safetensors"
+CONFIG, TOKENISER, WEIGHTS = "config.json", "tokeniser.json", "model.safetensors"
 RUN, OPTIMISER = "run.json", "optimiser.safetensors"
 
 
@@ -62,14 +65,22 @@ class Checkpoint:
     code: str | None = None  # the edited model file. Reading a checkpoint never runs it
 
 
+@dataclass(frozen=True)
+class Summary:
+    edited: bool  # whether it holds code
+    parameters: int
+    step: int  # 0 if it holds no run
+
+
 def write_checkpoint(stream: IO[bytes], checkpoint: Checkpoint) -> None:
     """The same checkpoint always gives the same bytes."""
     adapter_records, adapter_tensors = adapter_members(checkpoint.adapters)
     requires, others = checkpoint.requires, checkpoint.extras
     if checkpoint.code is not None:
         requires, others = [*requires, EDITED], others | {CODE: checkpoint.code.encode()}
+    step = checkpoint.run.state.record["step"] if checkpoint.run else 0
     records = {
-        MANIFEST: {"format": FORMAT, "version": VERSION, "name": checkpoint.name, "requires": requires},
+        MANIFEST: FORMAT.manifest(name=checkpoint.name, requires=requires, step=step),
         CONFIG: checkpoint.config,
         TOKENISER: checkpoint.tokeniser.to_json(),
     } | adapter_records
@@ -80,10 +91,23 @@ def write_checkpoint(stream: IO[bytes], checkpoint: Checkpoint) -> None:
     Members(records, tensors, others).write_zip(stream)
 
 
-def check_checkpoint(stream: IO[bytes], name: str) -> None:
-    """Checks the structure without reading a tensor."""
+def check_checkpoint(stream: IO[bytes], name: str) -> Summary:
+    """For a server: it takes a few MB whatever the file holds, and runs nothing.
+
+    It checks every checksum, and the weights' shapes. The tokeniser, the run and adapters are not parsed.
+    """
     with open_archive(stream, name) as archive:
-        _read_outline(archive)
+        manifest = FORMAT.read_manifest(archive)
+        edited = EDITED in manifest.requires
+        config = archive.json(CONFIG, GPTConfig, CHECKED_JSON_BYTES)
+        entries = archive.tensors(WEIGHTS, CHECKED_JSON_BYTES).entries
+        archive.require(TOKENISER, MAX_JSON_BYTES)
+        if edited:
+            archive.require(CODE, MAX_CODE_BYTES)
+        else:
+            _check_fit(entries, config)
+        archive.verify()
+    return Summary(edited, sum(math.prod(entry.shape) for entry in entries.values()), manifest.step)
 
 
 def read_checkpoint(stream: IO[bytes], name: str) -> Checkpoint:
@@ -106,24 +130,23 @@ def checkpoint_in(archive: Archive) -> Checkpoint:
 
 def _read_outline(archive: Archive) -> Checkpoint:
     """A checkpoint whose weights have not been read. They are known to fit, unless only its own code could tell."""
-    manifest = archive.json(MANIFEST, dict[str, Any]) if MANIFEST in archive.sizes else {}
-    if manifest.get("format") != FORMAT:
-        raise ChalkError(f"{archive.name} is a zip but not a ChalkLM checkpoint. Choose a file that ChalkLM saved.")
-    requires = from_json(list[str], manifest.get("requires", []), "requires")
-    if from_json(int, manifest.get("version"), "its version") > VERSION or not UNDERSTOOD.issuperset(requires):
-        raise ChalkError(f"{archive.name} was saved by a newer ChalkLM. Upgrade to open it.")
+    manifest = FORMAT.read_manifest(archive)
     config, tokeniser = archive.json(CONFIG, GPTConfig), tokeniser_from_json(archive.json(TOKENISER))
     if tokeniser.size > config.vocab_size:
         raise ValueError(f"its tokeniser has {tokeniser.size:,} tokens and its model only {config.vocab_size:,}")
-    found = {weight: entry.shape for weight, entry in archive.tensors(WEIGHTS).entries.items()}
-    code = archive.read(CODE, MAX_CODE_BYTES).decode() if EDITED in requires else None
-    wanted = {weight: p.shape for weight, p in GPT(config).parameters().items()} if code is None else found
+    code = archive.read(CODE, MAX_CODE_BYTES).decode() if EDITED in manifest.requires else None
+    if code is None:
+        _check_fit(archive.tensors(WEIGHTS).entries, config)
+    return Checkpoint(config, tokeniser, {}, manifest.name, code=code)
+
+
+def _check_fit(entries: Mapping[str, Entry], config: GPTConfig) -> None:
+    found = {weight: entry.shape for weight, entry in entries.items()}
+    wanted = {weight: parameter.shape for weight, parameter in GPT(config).parameters().items()}
     for weight in sorted(found.keys() | wanted.keys()):
         if found.get(weight) != wanted.get(weight):
             has, needs = found.get(weight, "missing"), wanted.get(weight, "no such weight")
             raise ValueError(f"the weight {weight!r:.60} is {has}, and {CONFIG} calls for {needs}")
-    name, requires = from_json(str, manifest.get("name"), "its name"), [word for word in requires if word != EDITED]
-    return Checkpoint(config, tokeniser, {}, name, requires=requires, code=code)
 
 
 def _read_floats(archive: Archive, member: str) -> dict[str, Array]:

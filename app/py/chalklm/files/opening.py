@@ -8,9 +8,10 @@ from typing import IO, Any
 
 from chalklm.errors import ChalkError
 from chalklm.files.archive import MAX_UNPACKED_BYTES, Archive, open_archive, open_loose
-from chalklm.files.checkpoint import CONFIG, MANIFEST, WEIGHTS, Checkpoint, checkpoint_in
+from chalklm.files.checkpoint import CONFIG, WEIGHTS, Checkpoint, checkpoint_in
 from chalklm.files.foreign import gpt2, peer
 from chalklm.files.foreign.weights import Foreign
+from chalklm.files.manifest import MANIFEST
 from chalklm.models import GPT
 
 MOST_BASES = 4

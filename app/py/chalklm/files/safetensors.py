@@ -52,10 +52,10 @@ def write_safetensors(
 class SafetensorsReader:
     """Reads a stream of `size` bytes once, from the start. The header is checked before any tensor takes memory."""
 
-    def __init__(self, stream: IO[bytes], size: int, name: str) -> None:
+    def __init__(self, stream: IO[bytes], size: int, name: str, header_limit: int = MAX_HEADER_BYTES) -> None:
         self._stream, self._name = stream, name
         try:
-            self.entries = self._read_header(size)  # in the order of the file
+            self.entries = self._read_header(size, header_limit)  # in the order of the file
         except (ValueError, RecursionError) as error:
             raise self._damaged(error) from error
 
@@ -71,10 +71,12 @@ class SafetensorsReader:
             array = raw.view(_READABLE[entry.dtype]).reshape(entry.shape)
             yield name, (array.astype(np.uint32) << 16).view(np.float32) if entry.dtype == "BF16" else array
 
-    def _read_header(self, size: int) -> dict[str, Entry]:
+    def _read_header(self, size: int, limit: int) -> dict[str, Entry]:
         length = int.from_bytes(self._stream.read(8), "little")
-        if length > min(size - 8, MAX_HEADER_BYTES):
+        if length > size - 8:
             raise ValueError(f"its header claims {length:,} bytes")
+        if length > limit:
+            raise ChalkError(f"The header of {self._name} is past the limit of {limit >> 10:,} kB. Use fewer tensors.")
         header = from_json(dict[str, Any], json.loads(self._stream.read(length)), "its header")
         header.pop("__metadata__", None)
         found: dict[str, Entry] = {name: from_json(Entry, entry, f"{name!r:.60}") for name, entry in header.items()}

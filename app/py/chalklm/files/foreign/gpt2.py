@@ -7,10 +7,10 @@ from typing import Any
 from chalklm.errors import ChalkError
 from chalklm.files.archive import MAX_JSON_BYTES, Archive
 from chalklm.files.checkpoint import CONFIG, WEIGHTS
-from chalklm.files.foreign.settings import claimed_config, known_fields
+from chalklm.files.foreign.settings import claimed_config
 from chalklm.files.foreign.weights import Foreign, entries_of
 from chalklm.models import GPT, GPTConfig
-from chalklm.records import from_json
+from chalklm.records import from_json, known_fields
 from chalklm.tokenisers.gpt2 import END_OF_TEXT, GPT2Tokeniser
 
 TOKENIZER, VOCABULARY, MERGES = "tokenizer.json", "vocab.json", "merges.txt"
@@ -51,7 +51,7 @@ def gpt2_name(name: str, prefix: str = "transformer.") -> str:
 
 
 def gpt2_config(record: dict[str, Any], name: str) -> GPTConfig:
-    stored: _Config = known_fields(_Config, record, CONFIG)
+    stored = known_fields(_Config, record, CONFIG)
     factor, rest = divmod(stored.n_inner, max(stored.n_embd, 1)) if stored.n_inner else (4, 0)
     unusual = [option for option, usual in _FIXED.items() if record.get(option, usual) != usual]
     unusual += ["activation_function"] * (stored.activation_function not in _ACTIVATIONS) + ["n_inner"] * bool(rest)

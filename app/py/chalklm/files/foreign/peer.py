@@ -10,11 +10,12 @@ from chalklm.errors import ChalkError
 from chalklm.files.archive import Archive
 from chalklm.files.checkpoint import CONFIG, TOKENISER, WEIGHTS
 from chalklm.files.foreign.peer_run import read_run
-from chalklm.files.foreign.settings import Demands, claimed_config, known_fields, obstacles
+from chalklm.files.foreign.settings import Demands, claimed_config, obstacles
 from chalklm.files.foreign.weights import Foreign, entries_of
 from chalklm.files.members import Members
 from chalklm.graph import Array
 from chalklm.models import GPT, GPTConfig, Parameter
+from chalklm.records import known_fields
 from chalklm.tokenisers import CharTokeniser, Tokeniser
 from chalklm.tokenisers.peer import PeerBPETokeniser, PeerCharTokeniser
 from chalklm.tokenisers.specials import FIRST_ORDINARY, PAD, SPECIALS, UNKNOWN
@@ -105,7 +106,7 @@ def peer_name(name: str) -> str:
 def read_peer(archives: Sequence[Archive]) -> Foreign:
     """The first archive is the model. Each later one is the base that the one before refers to."""
     archive, metas = archives[0], [_read_meta(archive) for archive in archives]
-    stored: _Config = known_fields(_Config, archive.json(CONFIG), CONFIG)
+    stored = known_fields(_Config, archive.json(CONFIG), CONFIG)
     learned = stored.model_type == V1 and not stored.useRope
     model = GPT(
         claimed_config(
@@ -150,7 +151,7 @@ def read_peer(archives: Sequence[Archive]) -> Foreign:
 
 
 def _read_meta(archive: Archive) -> _Meta:
-    meta: _Meta = known_fields(_Meta, archive.json(META) if META in archive.sizes else {}, META)
+    meta = known_fields(_Meta, archive.json(META) if META in archive.sizes else {}, META)
     if meta.version > VERSION:
         raise ChalkError(
             f"{archive.name} is in version {meta.version} of the format of @genai-fi/nanogpt, newer than the "
@@ -160,7 +161,7 @@ def _read_meta(archive: Archive) -> _Meta:
 
 
 def _read_tokeniser(archive: Archive) -> Tokeniser:
-    stored: _Vocabulary = known_fields(_Vocabulary, archive.json(TOKENISER), TOKENISER)
+    stored = known_fields(_Vocabulary, archive.json(TOKENISER), TOKENISER)
     specials, tokens = stored.vocab[:FIRST_ORDINARY], stored.vocab[FIRST_ORDINARY:]
     if specials not in (_SPECIALS, [*_SPECIALS[:PAD], "", *_SPECIALS[PAD + 1 :]]):  # a second save blanks <pad>
         raise ValueError(f"{TOKENISER} does not begin with the ten special tokens")

@@ -8,11 +8,10 @@ import numpy as np
 
 from chalklm.files.archive import Archive
 from chalklm.files.checkpoint import Run, Source
-from chalklm.files.foreign.settings import known_fields
 from chalklm.files.foreign.weights import finite
 from chalklm.graph import Array
 from chalklm.models import GPT
-from chalklm.records import from_json
+from chalklm.records import from_json, known_fields
 from chalklm.training import TrainerState, TrainSettings
 from chalklm.training.step import FIRST_LEVEL
 
@@ -46,7 +45,7 @@ def read_run(archive: Archive, model: GPT, names: Mapping[str, str]) -> Run | No
     """`names` gives our name for each of the peer's weights."""
     if SETTINGS not in archive.sizes:
         return None
-    stored: _Optimiser = known_fields(_Optimiser, archive.json(SETTINGS), SETTINGS)
+    stored = known_fields(_Optimiser, archive.json(SETTINGS), SETTINGS)
     if not 0 <= stored.step <= MOST_STEPS:
         raise ValueError(f"{SETTINGS} claims {stored.step:,} steps")
     settings = TrainSettings(

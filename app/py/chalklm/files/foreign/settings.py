@@ -5,15 +5,8 @@ from typing import Any
 
 from chalklm.errors import ChalkError
 from chalklm.models import GPTConfig
-from chalklm.records import fields_of, from_json
 
 Demands = Mapping[str, tuple[object, ...]]  # the values that an architecture allows for each option that it fixes
-
-
-def known_fields(kind: Any, value: object, where: str) -> Any:
-    """The dataclass `kind` from a JSON object that may hold more besides."""
-    entries = from_json(dict[str, Any], value, where)
-    return from_json(kind, {name: entries[name] for name in entries.keys() & fields_of(kind).keys()}, where)
 
 
 def claimed_config(*sizes: Any, **options: Any) -> GPTConfig:
