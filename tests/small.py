@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from chalklm.commands import data, device
+from chalklm.commands.session import Session
 from chalklm.data import build_corpus
 from chalklm.models import GPT
 from chalklm.tokenisers import CharTokeniser
@@ -23,6 +25,14 @@ def small_trainer(backend, recipe="v2", model=None, corpus=CORPUS, **changes):
     _, settings = plan_run("tiny", recipe, TOKENISER.size)
     settings = replace(settings, **{"steps": 8, "batch": 4, "precision": "f32", "validate_every": 0} | changes)
     return Trainer(model or small_model(recipe), corpus, settings, backend, byte_lengths=TOKENISER.byte_lengths())
+
+
+async def reading(text=TEXT):
+    """A session on NumPy, with a text to learn from."""
+    session = Session()
+    await device.open(session, "numpy")
+    await data.load(session, [data.File("rhyme.txt", text.encode())])
+    return session
 
 
 async def train(trainer, until=None):

@@ -39,7 +39,7 @@ def trace_op(case: OpCase, seed: int, half: bool = False) -> tuple[Graph, Arrays
 
 async def draws(shape: tuple[int, ...]) -> Arrays:
     """The numbers of a plan's first random op, from NumPy. Every back end must draw the same."""
-    with tracing(fresh=True):
+    with tracing(fresh=True, training=True):
         graph = ops.make_graph({"draws": ops.random(shape)})
     program = await (await open_backend("numpy")).compile(graph)
     return await program.once(key=RANDOM_KEY)

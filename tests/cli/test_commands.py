@@ -10,6 +10,7 @@ import pytest
 
 import chalklm
 from chalklm.cli import main
+from chalklm.commands.data import encoded_for
 from tests.small import TEXT, assert_same
 
 SMALL = ["--preset", "tiny", "--set", "width=16", "--set", "context=16", "--set", "batch=4", "--backend", "numpy"]
@@ -94,3 +95,25 @@ def test_ctrl_c_stops_and_saves():
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 0
     assert chalklm.load("c.zip", backend="numpy").generate(max_tokens=5)
+
+
+def test_ctrl_c_before_the_first_step_says_that_nothing_was_saved(monkeypatch):
+    async def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        return await encoded_for(*arguments)
+
+    monkeypatch.setattr("chalklm.commands.train.encoded_for", interrupted)
+    assert "nothing was saved" in chalk("train", "rhyme.txt", "--out", "never.zip", *SMALL)
+    assert not Path("never.zip").exists()
+
+
+def test_a_resumed_run_refuses_steps_that_are_no_number():
+    resume = ["train", "rhyme.txt", "--resume", "m.zip", "--out", "never.zip", "--backend", "numpy"]
+    assert "steps must be a whole number" in chalk(*resume, "--set", "steps=many")
+
+
+def test_fine_tuning_takes_the_column_that_it_asks_for():
+    Path("two.csv").write_text("first,second\n" + "the cat saw the hen.,the dog bit the ox.\n" * 30)
+    tune = ["finetune", "m.zip", "two.csv", "--out", "tuned.zip", "--steps", 1, "--backend", "numpy"]
+    assert "--column" in chalk(*tune)
+    assert not chalk(*tune, "--column", "second")

@@ -5,25 +5,16 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from chalklm.commands import control, data, device, runs, train
+from chalklm.commands import control, runs, train
 from chalklm.commands.model import Choices
-from chalklm.commands.session import Session
-from tests.small import TEXT
+from tests.small import reading
 
 pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 async def session():
-    session = Session()
-    await device.open(session, "numpy")
-    await data.load(session, [data.File("rhyme.txt", TEXT.encode())])
-    return session
+    return await reading()
 
 
 async def test_a_record_has_a_time_for_each_step_and_the_settings_as_they_now_are(session):

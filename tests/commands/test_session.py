@@ -1,5 +1,6 @@
 """The commands, as the page calls them."""
 
+import asyncio
 import subprocess
 import sys
 from pathlib import Path
@@ -7,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from chalklm.commands import checkpoint, data, device, generate, train
+from chalklm.commands.activity import interrupt
 from chalklm.commands.model import Choices
-from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
 from chalklm.generation import Sampling
-from tests.small import TEXT
+from tests.small import TEXT, reading
 
 pytestmark = pytest.mark.anyio
 
@@ -29,15 +30,8 @@ async def written(session, prompt="the ", **sampling):
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 async def session():
-    session = Session()
-    await device.open(session, "numpy")
-    await load(session, TEXT)
+    session = await reading()
     await train.start(session, choices(), samples=False)
     return session
 
@@ -58,7 +52,7 @@ async def test_stop_queues_no_further_step(session):
     def stop(event):
         if isinstance(event, train.Report) and event.progress.step > 1:
             queued.append(session.held.trainer.step)
-            train.interrupt(session)
+            interrupt(session)
 
     session.listeners.append(stop)
     await train.start(session, choices(steps=10**6), samples=False)
@@ -110,3 +104,12 @@ async def test_a_saved_run_goes_on_only_with_its_own_text(session):
 
 def test_the_pages_types_are_current():
     subprocess.run([sys.executable, Path(__file__).parents[2] / "scripts" / "protocol.py", "--check"], check=True)
+
+
+async def test_a_command_that_is_cancelled_while_the_device_opens_leaves_it_to_open(session):
+    opening = asyncio.create_task(device.open(session, "numpy"))
+    writing = asyncio.create_task(written(session))
+    await asyncio.sleep(0)
+    writing.cancel()
+    assert (await opening).name == "numpy"
+    assert await written(session)

@@ -43,11 +43,6 @@ async def session(folder):
     return session
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 def load(path):
     return chalklm.load(path, backend="numpy")
 
@@ -96,7 +91,7 @@ def test_a_script_trains_on_searches_and_embeds(folder):
     model.train_on(5, folder / "text.txt", rate=0.01, progress=seen.append)
     assert seen[-1].step == 17 and 0 < seen[-1].rate < 0.01 and seen[-1].bits_per_byte > 0
     assert model.statistics().weights.keys() == model.weights().keys()
-    tokens, details = zip(*model.tokens("the ", max_tokens=20, seed=4), strict=True)
+    tokens, details = zip(*model.stream("the ", max_tokens=20, seed=4), strict=True)
     assert "".join(tokens) == model.generate("the ", max_tokens=20, seed=4)
     assert [detail.draw for detail in details] == Sampling(20, seed=4).draws()
     (best, first), (_, second) = model.beams("the ", beams=2, max_tokens=3)

@@ -21,11 +21,6 @@ PLAIN = Target(Adapter("default limits"), Choices(), half=False)
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 async def gpu():
     return await open_backend("webgpu")
 

@@ -20,11 +20,6 @@ pytestmark = pytest.mark.anyio
 IDS = TOKENISER.encode(TEXT[:11]).tolist()
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 def close(ours, expected):
     np.testing.assert_allclose(ours, expected, atol=1e-4, rtol=1e-4)
 

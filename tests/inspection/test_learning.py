@@ -8,31 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chalklm import ChalkError
-from chalklm.commands import checkpoint, data, device, inside, learnt, train
+from chalklm.commands import checkpoint, inside, learnt, train
 from chalklm.commands.model import Choices
-from chalklm.commands.session import Session
 from chalklm.inspection.copies import TrainingText
 from chalklm.tokenisers import CharTokeniser, train_tokeniser
 from tests.inspection import by_hand
-from tests.small import TEXT, assert_same
+from tests.small import TEXT, assert_same, reading
 
 pytestmark = pytest.mark.anyio
 SMALL = {"layers": 2, "width": 16, "context": 16, "batch": 4, "steps": 30, "dropout": 0.0}
 NAMES = [
     a + b + c for a in ("an", "el", "li", "ma", "jo", "su") for b in "nsrltmdk" for c in ("a", "ie", "o", "i", "y")
 ]
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-async def reading(text=TEXT):
-    session = Session()
-    await device.open(session, "numpy")
-    await data.load(session, [data.File("text.txt", text.encode())])
-    return session
 
 
 async def trained(text=TEXT, until=10, **changes):

@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 
 import chalklm
 from chalklm.cli import main
-from chalklm.commands import architecture, checkpoint, code, console, data, device, inside, learnt, library, train, tune
+from chalklm.commands import architecture, checkpoint, code, console, inside, learnt, library, train, tune
 from chalklm.commands.model import Choices
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
@@ -23,7 +23,7 @@ from chalklm.models import code as model_code
 from chalklm.server.app import create_app
 from chalklm.server.settings import Settings
 from chalklm.training import Tuning
-from tests.small import TEXT, assert_same, drawn
+from tests.small import TEXT, assert_same, drawn, reading
 
 pytestmark = pytest.mark.anyio
 
@@ -50,20 +50,8 @@ def line_of(source, text):
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-async def new_session():
-    session = Session()
-    await device.open(session, "numpy")
-    await data.load(session, [data.File("rhyme.txt", TEXT.encode())])
-    return session
-
-
-@pytest.fixture
 async def session():
-    return await new_session()
+    return await reading()
 
 
 async def trained(session, source, until=None):
@@ -94,7 +82,7 @@ async def test_an_example_learns_is_seen_inside_and_resumes_from_its_checkpoint(
     assert review.parameters == expected == (await architecture.held(session)).parameters
     assert await inside.follow(session, held.tokeniser.encode("the cat").tolist())
     assert await learnt.step(session)
-    saved, other = await checkpoint.save(session), await new_session()
+    saved, other = await checkpoint.save(session), await reading()
     await checkpoint.open(other, "m.zip", saved, run_code=True)
     for each in (session, other):
         await train.resume(each, samples=False)
@@ -219,6 +207,15 @@ async def test_pythons_own_randomness_draws_a_warning(session, imports, draw, wa
     review = await code.review(session, CHOICES, source)
     assert [(r.severity, r.line) for r in review.remarks] == [("warning", line_of(source, "x = x * " + draw))] * warned
     assert review.parameters and review.printed == "(4, 12, 16)\n"
+
+
+@pytest.mark.parametrize("accumulate", [1, 2])
+async def test_a_model_with_random_numbers_validates_and_writes(session, accumulate):
+    source = before_the_mlp("from chalklm.ops import random", "x = x + 0.1 * random(x.shape)")
+    changes = SIZES | {"steps": 2, "validate_every": 1, "accumulate": accumulate}
+    await train.start(session, Choices("tiny", changes=changes, code=source))
+    assert len(session.held.history().validation) == 2
+    assert len(session.held.samples[-1].text) > 10
 
 
 async def test_the_console_reads_and_changes_the_weights(session, monkeypatch):

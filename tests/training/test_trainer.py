@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import json
 from dataclasses import replace
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 from chalklm.backends import TooLargeError
+from chalklm.backends.numpy import NumpyBackend
 from chalklm.errors import ChalkError
 from chalklm.training import DivergedError, TrainerState
 from chalklm.training.step import HIGHEST_LEVEL
@@ -161,7 +163,7 @@ async def test_a_new_rate_and_training_on_need_no_new_plan(backend):
     await train(trainer)
     assert_same(await trainer.model.read_weights(), weights)
     trainer.set_rate(0.01)
-    trainer.train_on(5)
+    trainer.settings = replace(trainer.settings, steps=13)
     last = (await train(trainer))[-1]
     assert last.step == 13 and last.rate > 0
     assert abs((await trainer.model.read_weights())["embedding"] - weights["embedding"]).max() > 1e-3
@@ -184,3 +186,35 @@ async def test_the_best_weights_are_kept(backend):
 async def test_a_window_shorter_than_the_context(backend):
     short = await weights_after(backend, model=small_model(context=64), window=16)
     assert_same(short, await weights_after(backend), 1e-6)
+
+
+async def test_a_pause_that_is_cancelled_loses_no_step(backend):
+    trainer = small_trainer(backend)
+
+    async def pause():
+        async with trainer.paused():
+            pass
+
+    async with contextlib.aclosing(trainer.run()) as reports:
+        await anext(reports)
+        await trainer._queue_burst(2)  # as on a GPU, where a burst is still running at each report
+        pausing = asyncio.create_task(pause())
+        asyncio.get_running_loop().call_soon(pausing.cancel)
+        await asyncio.wait([pausing])
+        assert pausing.cancelled()
+    await train(trainer)
+    assert len(trainer.history.losses) == trainer.step == 8
+
+
+async def test_two_plans_can_bring_the_same_weights_from_another_back_end(backend):
+    class Slow(NumpyBackend):
+        async def read(self, variable):
+            values = await super().read(variable)
+            await asyncio.sleep(0)
+            return values
+
+    model = small_model()
+    weights, variables = await model.read_weights(), [weight.node for weight in model.parameters().values()]
+    await Slow().take(variables)
+    await asyncio.gather(backend.take(variables), backend.take(variables))
+    assert_same(await model.read_weights(), weights)

@@ -108,6 +108,8 @@ class Backend(ABC):
             old = variable.home
             if old is not self:
                 values = variable.waiting if old is None else await old.read(variable)
+                if variable.home is not old:  # another plan has brought it meanwhile
+                    continue
                 self.adopt(variable)
                 if values is not None:
                     self.write(variable, values)

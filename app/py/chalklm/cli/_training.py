@@ -14,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from typer import Option
 
 from chalklm.commands import checkpoint, control, train
+from chalklm.commands.activity import interrupt
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
 
@@ -48,11 +49,13 @@ async def training(session: Session, out: Path, keep_best: bool) -> AsyncIterato
             if keep_best and trainer.history.validation and trainer.step >= trainer.settings.steps:
                 print(f"Keeping the weights from step {await control.use_best(session)}", file=sys.stderr)
             await checkpoint.save_file(session, out)
+    if not (session.held and session.held.trainer):
+        raise ChalkError("Training was stopped before its first step, so nothing was saved.")
 
 
 @contextlib.contextmanager
 def _stopping_on_interrupt(session: Session) -> Iterator[None]:
-    before = signal.signal(signal.SIGINT, lambda *_: train.interrupt(session))
+    before = signal.signal(signal.SIGINT, lambda *_: interrupt(session))
     try:
         yield
     finally:

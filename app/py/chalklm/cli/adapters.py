@@ -13,24 +13,24 @@ from chalklm.errors import ChalkError
 
 def run(
     file: ModelFile,
-    add: Annotated[Path | None, Option(help="Add and attach the adapter in this file.")] = None,
-    rename: Annotated[tuple[str, str] | None, Option(metavar="OLD NEW")] = None,
+    load: Annotated[Path | None, Option(help="Add and attach the adapter in this file.")] = None,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="OLD NEW", help="Give one another name.")] = None,
     save: Annotated[tuple[str, Path] | None, Option(metavar="NAME FILE", help="Save one adapter alone.")] = None,
     merge: Annotated[str | None, Option(metavar="NAME", help="Add it to the weights for good.")] = None,
-    delete: Annotated[str | None, Option(metavar="NAME")] = None,
-    attach: Annotated[str | None, Option(metavar="NAME")] = None,
-    detach: Annotated[bool, Option("--detach")] = False,
+    delete: Annotated[str | None, Option(metavar="NAME", help="Remove it.")] = None,
+    attach: Annotated[str | None, Option(metavar="NAME", help="Use it from now on.")] = None,
+    detach: Annotated[bool, Option("--detach", help="Use none.")] = False,
     out: Annotated[Path | None, Option(dir_okay=False, help="Where to save the changed checkpoint.")] = None,
     run_code: RunCode = False,
 ) -> None:
     """List a model's LoRA adapters, after making any changes in the order shown here."""
-    if out is None and any((add, rename, merge, delete, attach, detach)):
+    if out is None and any((load, rename, merge, delete, attach, detach)):
         raise ChalkError("Say where to save the changed model, with --out.")
 
     async def work() -> None:
         session = await open_session("numpy", file, run_code=run_code)
-        if add:
-            await adapters.open_file(session, add)
+        if load:
+            await adapters.open_file(session, load)
         if rename:
             await adapters.rename(session, *rename)
         if save:

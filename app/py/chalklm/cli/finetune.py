@@ -6,9 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from chalklm.cli._reading import Column, Encoding, Header, Lines
 from chalklm.cli._shared import BackendName, FollowReference, ModelFile, RunCode, open_session
 from chalklm.cli._training import Changes, KeepBest, check_writable, parse_change, training
 from chalklm.commands import data, tune
+from chalklm.data.dataset import ReadOptions
 from chalklm.training import Tuning
 
 
@@ -29,6 +31,10 @@ def run(
     backend: BackendName = "auto",
     follow_reference: FollowReference = False,
     run_code: RunCode = False,
+    column: Column = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    lines: Lines = None,
 ) -> None:
     """Fine-tune a model and save the result. Ctrl+C stops early and still saves."""
     given = {"steps": steps, "rate": rate, "seed": seed, "keep_best": keep_best or None}
@@ -39,7 +45,7 @@ def run(
 
     async def work() -> None:
         session = await open_session(backend, model, follow_reference, run_code)
-        await data.load_files(session, files)
+        await data.load_files(session, files, ReadOptions(encoding, column, header, lines))
         async with training(session, out, keep_best):
             await tune.start(session, request, samples=False)
 

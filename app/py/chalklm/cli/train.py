@@ -17,6 +17,7 @@ from chalklm.commands.session import Session
 from chalklm.data.dataset import ReadOptions
 from chalklm.errors import ChalkError
 from chalklm.records import to_json
+from chalklm.training import TrainSettings
 
 
 def run(
@@ -63,7 +64,7 @@ def run(
         options = ReadOptions(encoding, column, header, lines)
         summary = await (data.load_files(session, files, options) if files else data.load_task(session, str(task)))
         tell_of_data(session, summary, None if resume else vocabulary)
-        length, until = changed.get("steps"), stop_at
+        length, until = TrainSettings(changed["steps"]).steps if "steps" in changed else None, stop_at
         if resume and not session.need_model().has_own_run:  # it has no schedule to keep, so count from here
             taken = len(session.need_model().history().losses)
             length, until = (count and count + taken for count in (length, until))

@@ -4,11 +4,11 @@ import io
 from dataclasses import replace
 from pathlib import Path
 
+from chalklm.commands.activity import need_rest
 from chalklm.commands.held import Held
 from chalklm.commands.model import hold
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
-from chalklm.commands.train import need_rest
 from chalklm.files.adapters import SavedAdapter, read_adapter, write_adapter
 from chalklm.files.saving import replacing
 from chalklm.models import copy_model

@@ -9,6 +9,7 @@ from chalklm.commands.held import Held
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
 from chalklm.models.code import NeedsConsentError
+from chalklm.models.module import count_parameters
 
 MOST_PARAMETERS = 20_000_000  # a larger model takes too long and too much memory to copy every few seconds
 
@@ -29,7 +30,7 @@ class _Last:
 @command
 async def take(session: Session) -> Snapshot:
     held, last = session.need_model(), session.state(_Last)
-    small = sum(parameter.size for parameter in held.model.parameters().values()) <= MOST_PARAMETERS
+    small = count_parameters(held.model) <= MOST_PARAMETERS
     step = held.trainer.step if held.trainer else len(held.history().losses)
     content = await checkpoint.save(session) if small else None
     fresh, last.held = last.held() is not held, weakref.ref(held)

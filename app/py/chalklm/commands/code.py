@@ -13,6 +13,7 @@ from chalklm.graph.graph import ancestry
 from chalklm.models import LanguageModel, make_model, randomness
 from chalklm.models.code import at_its_line, parse
 from chalklm.models.mistakes import Mistake
+from chalklm.models.module import count_parameters
 from chalklm.ops import State, feed
 from chalklm.training import TrainSettings
 from chalklm.training.step import Layout, Step
@@ -59,7 +60,7 @@ async def review(session: Session, choices: Choices, source: str) -> Review:
                 _trace_step(model, planned.settings)
             with contextlib.redirect_stdout(io.StringIO()):
                 remarks += _stray_weights(model)
-            parameters = sum(weight.size for weight in model.parameters().values())
+            parameters = count_parameters(model)
         except Mistake as mistake:
             remarks.insert(0, _remark(mistake))
     return Review(remarks, parameters, planned.parameters, printed.getvalue()[:MOST_PRINTED])

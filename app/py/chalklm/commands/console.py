@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from chalklm.commands import generate
+from chalklm.commands.activity import need_rest
 from chalklm.commands.code import MOST_PRINTED
 from chalklm.commands.held import Held
 from chalklm.commands.model import hold
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
-from chalklm.commands.train import need_rest
 from chalklm.errors import ChalkError
 from chalklm.generation import Sampling
 from chalklm.graph import Array

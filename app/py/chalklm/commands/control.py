@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from chalklm.commands.activity import Activity, need_rest
 from chalklm.commands.model import Choices, hold, plan
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
-from chalklm.commands.train import Activity, need_rest
 from chalklm.errors import ChalkError
 from chalklm.models import make_model
 from chalklm.training import Statistics, Trainer

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from chalklm.backends import NAMES, Backend, BackendError, open_backend
+from chalklm.commands.activity import need_rest
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
-from chalklm.commands.train import need_rest
 from chalklm.devices.choosing import Attempt, Chooser, Findings
 from chalklm.devices.kernels import KernelResult, check_kernels
 from chalklm.devices.suggesting import Suggestion, suggest

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chalklm.commands.prompts import known_ids
+from chalklm.commands.prompts import known_ids, known_text
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
 from chalklm.data import encode_chat_prompt
@@ -51,8 +51,8 @@ class Surprise:
 def _known(text: str, tokeniser: Tokeniser) -> tuple[str, list[str]]:
     if len(text) > LONGEST_TEXT:
         raise ChalkError(f"That text has {len(text):,} characters. Give at most {LONGEST_TEXT:,}.")
-    unknown = tokeniser.unknown(text := tidy(text))
-    return text.translate(dict.fromkeys(map(ord, unknown))), unknown
+    text = tidy(text)
+    return known_text(text, tokeniser), tokeniser.unknown(text)
 
 
 @command

@@ -8,9 +8,10 @@ import numpy as np
 
 from chalklm.commands.conversations import learning_material
 from chalklm.commands.inside import LONGEST_TEXT
+from chalklm.commands.prompts import known_text
 from chalklm.commands.registry import command
+from chalklm.commands.resuming import take_up
 from chalklm.commands.session import Session
-from chalklm.commands.train import take_up
 from chalklm.data import Corpus
 from chalklm.data.dataset import tidy
 from chalklm.errors import ChalkError
@@ -85,7 +86,7 @@ async def embeddings(session: Session, text: str = "") -> EmbeddingMap:
     counts = tokeniser.allowed().astype(np.int64)
     with contextlib.suppress(ChalkError):
         counts *= np.bincount((await _trainer(session)).corpus.train.tokens[:COUNTED_TOKENS], minlength=len(counts))
-    asked = tokeniser.encode(text.translate(dict.fromkeys(map(ord, tokeniser.unknown(text))))).tolist()
+    asked = tokeniser.encode(known_text(text, tokeniser)).tolist()
     common = [token for token in np.argsort(-counts, kind="stable")[:MOST_POINTS].tolist() if counts[token]]
     ids = sorted(list(dict.fromkeys(asked + common))[:MOST_POINTS])
     made = draw_map(await embedding_rows(held.generator(await session.backend()), ids), ids, tokeniser, kept.points)

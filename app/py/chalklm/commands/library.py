@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO
 
+from chalklm.commands.activity import need_rest
 from chalklm.commands.held import Held
 from chalklm.commands.model import hold
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
-from chalklm.commands.train import need_rest
 from chalklm.errors import ChalkError
 from chalklm.files import addresses
 from chalklm.files.checkpoint import CONFIG, Checkpoint

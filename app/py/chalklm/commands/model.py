@@ -1,7 +1,7 @@
 """Plans a model from the user's choices, and describes the one in hand."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from chalklm.commands.held import Held
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
 from chalklm.files.checkpoint import Sample
-from chalklm.models import GPTConfig, Module, make_model, source_of
+from chalklm.models import GPTConfig, make_model, source_of
+from chalklm.models.module import count_parameters
 from chalklm.records import Floats
 from chalklm.training import TrainSettings, plan_run
-
-_Settings = TypeVar("_Settings", GPTConfig, TrainSettings)
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ async def plan(session: Session, choices: Choices) -> Plan:
     tokeniser = await tokeniser_for(session, choices.tokeniser, choices.vocabulary)
     characters = session.need_dataset().characters
     config, settings = plan_run(choices.preset, choices.recipe, tokeniser.size, choices.changes, characters)
-    return Plan(config, settings, _count(make_model(config, choices.code)))
+    return Plan(config, settings, count_parameters(make_model(config, choices.code)))
 
 
 @command
@@ -89,7 +88,7 @@ def _describe(held: Held) -> ModelInfo:
     return ModelInfo(
         name=held.name,
         config=held.model.config,
-        parameters=_count(held.model),
+        parameters=count_parameters(held.model),
         tokeniser=held.tokeniser.kind,
         source=held.source,
         settings=run.settings if run else None,
@@ -99,16 +98,8 @@ def _describe(held: Held) -> ModelInfo:
         chats=held.tokeniser.framing == "conversations",
         tuned=held.before is not None,
         adapters=[
-            AdapterInfo(name, adapter.rank, _count(adapter), adapter is held.model.adapters.active)
+            AdapterInfo(name, adapter.rank, count_parameters(adapter), adapter is held.model.adapters.active)
             for name, adapter in held.model.adapters.items()
         ],
         code=source_of(held.model),
     )
-
-
-def _count(model: Module) -> int:
-    return sum(parameter.size for parameter in model.parameters().values())
-
-
-def changed(settings: _Settings, changes: dict[str, Any]) -> _Settings:
-    return replace(settings, **{name: changes[name] for name in changes.keys() & vars(settings).keys()})

@@ -1,8 +1,8 @@
 """Times the kernels of a training step."""
 
+from chalklm.commands.activity import need_rest
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
-from chalklm.commands.train import need_rest
 from chalklm.devices.profiling import Profile, profile_step
 from chalklm.models import GPTConfig
 from chalklm.training import TrainSettings

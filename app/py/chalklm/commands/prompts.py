@@ -34,14 +34,19 @@ def known_ids(ids: list[int], tokeniser: Tokeniser) -> list[int]:
     return ids
 
 
+def known_text(text: str, tokeniser: Tokeniser) -> str:
+    """Without the characters that have no token."""
+    return text.translate(dict.fromkeys(map(ord, tokeniser.unknown(text))))
+
+
 async def ask(session: Session, prompt: Prompt) -> tuple[Tokeniser, Generator, list[int]]:
     held = await _before(session) if prompt.before else session.need_model()
     tokeniser = held.tokeniser
     # Files are read in the composed form, so the model knows "é" and not "e" with an accent after it.
     text, turns = tidy(prompt.text), turns_of(prompt.chat)
     if prompt.before:  # fine-tuning may have added characters, which the older model is not shown
-        new = dict.fromkeys(map(ord, tokeniser.unknown("".join([text, *(turn.content for turn in turns)]))))
-        text, turns = text.translate(new), tuple(turn._replace(content=turn.content.translate(new)) for turn in turns)
+        text = known_text(text, tokeniser)
+        turns = tuple(turn._replace(content=known_text(turn.content, tokeniser)) for turn in turns)
     if not turns:
         ids = tokeniser.encode_prompt(text)
     else:

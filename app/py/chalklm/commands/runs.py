@@ -10,6 +10,7 @@ from chalklm.commands.registry import command
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
 from chalklm.models import source_of
+from chalklm.models.module import count_parameters
 from chalklm.records import Floats
 
 
@@ -35,7 +36,7 @@ async def record(session: Session) -> RunRecord:
         "text": held.source,
         "tokeniser": held.tokeniser.kind,
         "code": code and f"{zlib.crc32(code.encode(errors='replace')):08x}",  # tells one edit from another
-        "parameters": sum(weight.size for weight in model.parameters().values()),
+        "parameters": count_parameters(model),
         "adapter": next((name for name, each in model.adapters.items() if each is held.trained_adapter()), None),
         **asdict(model.config),
         **asdict(trainer.settings),

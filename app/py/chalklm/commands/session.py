@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -41,7 +42,7 @@ class Session:
     async def backend(self) -> Backend:
         if self.opening is None:
             raise ChalkError("No back end has been chosen. Open one first.")
-        return await self.opening
+        return await asyncio.shield(self.opening)  # a command that is cancelled must not cancel it for all
 
     def need_dataset(self) -> Dataset:
         if self.dataset is None:

@@ -1,40 +1,31 @@
 """Starts, stops and resumes training, and reports on it."""
 
 import asyncio
-import contextlib
-import copy
 import time
-from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from chalklm.backends import Backend
+from chalklm.commands.activity import Activity, alone, interrupt
 from chalklm.commands.conversations import WRITTEN, Message, learning_material
 from chalklm.commands.data import encoded_for
 from chalklm.commands.held import Held
 from chalklm.commands.model import Choices, hold, plan
 from chalklm.commands.registry import command, event
+from chalklm.commands.resuming import first_run, take_up
+from chalklm.commands.samples import add_sample
 from chalklm.commands.session import Session
 from chalklm.commands.tasks import Scorer
 from chalklm.commands.work import cancel
-from chalklm.data import Document, build_corpus
-from chalklm.data.unknown import without_unknown
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Sample
-from chalklm.generation import Sampling
 from chalklm.models import make_model
-from chalklm.records import Floats, fields_of
-from chalklm.tokenisers.specials import BOS
-from chalklm.training import DivergedError, Progress, Trainer, TrainSettings, Tuning, tuning_settings
+from chalklm.records import Floats
+from chalklm.training import DivergedError, Progress, Trainer
 from chalklm.training.rewinding import run_guarded
 
-SAMPLE_TOKENS = 320
-SAMPLE_ANSWERS = 4
-SAMPLE_SECONDS = 1.5  # a slow device gives shorter samples
 SAMPLE_SHARE = 0.08  # of the run's time
-MOST_SAMPLES = 64
 # After each report. A worker that never goes idle, as on NumPy, leaves the page's requests waiting for seconds.
 BREATH_SECONDS = 0.003
 
@@ -54,16 +45,6 @@ class Report:
 @dataclass(frozen=True)
 class Sampled:
     samples: list[Sample]  # the run's, thinned as it grows; the last is new
-
-
-class Activity:
-    """The training that is going on, if any."""
-
-    running = False
-    stopping = False
-    trainer: Trainer | None = None
-    unfinished: Held | None = None  # a new run, which can be cancelled,
-    previous: Held | None = None  # and the model that would then come back
 
 
 @command
@@ -110,13 +91,14 @@ async def resume(
                 trainer = take_up(held, documents, backend)
             else:
                 held.before = None  # it may share the weights that are about to change
-                trainer, held.source = _train_on(held, documents, backend, changes or {}), source
+                trainer, held.source = first_run(held, documents, backend, changes or {}), source
         if trainer.backend is not backend:
             trainer.close()
             trainer.backend = backend
-        if trainer.step >= (steps or trainer.settings.steps):
+        settings = trainer.settings if steps is None else replace(trainer.settings, steps=steps)
+        if trainer.step >= settings.steps:
             raise ChalkError(f"This model has already taken {trainer.step:,} steps. Ask for more steps than that.")
-        trainer.settings = replace(trainer.settings, steps=steps or trainer.settings.steps)
+        trainer.settings = settings
         await run(session, held, trainer, until, samples)
 
 
@@ -125,63 +107,6 @@ async def stop(session: Session) -> None:
     interrupt(session)
     if session.state(Activity).running and session.state(Activity).trainer is None:
         await cancel(session)  # the run is still waiting for its tokens
-
-
-def interrupt(session: Session) -> None:
-    """Makes `start` or `resume` return after the steps that the device already has."""
-    activity = session.state(Activity)
-    activity.stopping = True
-    if activity.trainer:
-        activity.trainer.stop()
-
-
-def need_rest(session: Session) -> None:
-    if session.state(Activity).running:
-        raise ChalkError("A model is training. Stop it first.")
-
-
-@contextlib.contextmanager
-def alone(session: Session) -> Iterator[None]:
-    need_rest(session)
-    activity = session.state(Activity)
-    activity.running, activity.stopping = True, False
-    try:
-        yield
-    finally:
-        activity.running, activity.trainer = False, None
-
-
-def take_up(held: Held, documents: list[Document], backend: Backend) -> Trainer:
-    """The trainer for a run that came from a checkpoint."""
-    saved = held.saved_run
-    assert saved is not None
-    for version in (documents, None):  # a fine-tuning may have dropped the characters that it had no token for
-        with contextlib.suppress(ChalkError):
-            text = version or without_unknown(documents, held.tokeniser)
-            corpus = build_corpus(text, copy.copy(held.tokeniser), context=saved.settings.window_for(held.model.config))
-            if corpus.fingerprint == saved.source.fingerprint:
-                break
-    else:
-        raise ChalkError(f"This run was on another text, {saved.source.name!r:.60}. Choose that text to go on.")
-    trainer = Trainer(held.model, corpus, saved.settings, backend, byte_lengths=held.tokeniser.byte_lengths())
-    trainer.load_state(saved.state)
-    held.trainer, held.saved_run = trainer, None
-    return trainer
-
-
-def _train_on(held: Held, documents: list[Document], backend: Backend, changes: dict[str, Any]) -> Trainer:
-    """The trainer for a model with no run of its own. An attached adapter learns alone."""
-    for name in changes.keys() - fields_of(TrainSettings).keys():
-        raise ChalkError(f"A model that is already made has no training setting called {name!r:.40}. Leave that out.")
-    model, saved = held.model, held.saved_run
-    settings = saved.settings if saved else tuning_settings(model, Tuning("lora" if model.adapters.active else "full"))
-    settings = replace(settings, **changes)
-    corpus = build_corpus(documents, held.tokeniser, context=settings.window_for(model.config))
-    trainer = Trainer(model, corpus, settings, backend, byte_lengths=held.tokeniser.byte_lengths())
-    if saved:
-        trainer.load_state(saved.state)
-    held.trainer, held.saved_run = trainer, None
-    return trainer
 
 
 async def run(session: Session, held: Held, trainer: Trainer, until: int | None, samples: bool) -> None:
@@ -205,7 +130,8 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
             await asyncio.sleep(BREATH_SECONDS)
             await scorer.score_if_due(progress.step == end, lambda: activity.stopping)
             if samples and not activity.stopping and (time.monotonic() >= sample_due or progress.step == end):
-                seconds = await _sample(session, held, trainer)
+                seconds = await add_sample(held, trainer, lambda: activity.stopping)
+                session.emit(Sampled(held.samples))
                 sample_due = time.monotonic() + seconds / SAMPLE_SHARE
     except DivergedError:
         if session.held is held:
@@ -215,46 +141,3 @@ async def run(session: Session, held: Held, trainer: Trainer, until: int | None,
     finally:
         if session.held is not held:
             held.close()
-
-
-async def _sample(session: Session, held: Held, trainer: Trainer) -> float:
-    """Writes with the same random draws each time, so that only learning changes the text. Gives its seconds."""
-    text, began, step = "", None, trainer.step
-    async for piece in (_sample_text if trainer.corpus.train.mask is None else _sample_answers)(held, trainer):
-        text, began = text + piece, began or time.monotonic()  # the first piece also pays for compiling
-        if session.state(Activity).stopping or time.monotonic() - began > SAMPLE_SECONDS:
-            break
-    if len(held.samples) >= MOST_SAMPLES:
-        del held.samples[1::2]
-    held.samples.append(Sample(step, text))
-    session.emit(Sampled(held.samples))
-    return max(time.monotonic() - began if began else 0, 0.03)
-
-
-async def _sample_text(held: Held, trainer: Trainer) -> AsyncIterator[str]:
-    """One long text, or as many short documents as fit."""
-    tokeniser, left = held.tokeniser, SAMPLE_TOKENS
-    while left > 0:
-        stream, sampling = tokeniser.stream(), Sampling(left, seed=left)
-        async for ids in held.generator(trainer.backend).generate(
-            tokeniser.encode_prompt(""), sampling, tokeniser.stop_ids()
-        ):
-            left -= len(ids)
-            yield stream.push(ids)
-        left -= 8  # a line of its own costs more than its tokens
-        yield "\n" * (left > 0)
-
-
-async def _sample_answers(held: Held, trainer: Trainer) -> AsyncIterator[str]:
-    """The first few questions that the run learns from, each with the model's answer."""
-    tokeniser, split = held.tokeniser, trainer.corpus.train
-    assert split.mask is not None
-    opens = (split.tokens[:20_000] == tokeniser.specials[BOS]) & ~split.mask[:20_000]
-    for start in np.flatnonzero(opens[: -trainer.window])[:SAMPLE_ANSWERS].tolist():
-        prompt = split.tokens[start : start + int(split.mask[start:].argmax())].tolist()
-        stream, sampling = tokeniser.stream(), Sampling(SAMPLE_TOKENS // SAMPLE_ANSWERS, seed=start)
-        question = f"› {tokeniser.decode(prompt)[-200:]}\n"
-        async for ids in held.generator(trainer.backend).generate(prompt, sampling, tokeniser.stop_ids()):
-            yield question + stream.push(ids)
-            question = ""
-        yield question + "\n\n"

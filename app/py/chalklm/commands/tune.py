@@ -6,14 +6,16 @@ from typing import Any, Literal
 
 from chalklm.checks import check_fields
 from chalklm.commands import train
+from chalklm.commands.activity import alone, need_rest
 from chalklm.commands.conversations import Message, learning_material
-from chalklm.commands.model import changed, hold
+from chalklm.commands.model import hold
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
 from chalklm.data import Document, build_corpus, encode_conversation
 from chalklm.data.unknown import unknown_characters, without_unknown
 from chalklm.errors import ChalkError
 from chalklm.models import LanguageModel, grow_vocabulary, with_dropout
+from chalklm.models.module import count_parameters
 from chalklm.records import fields_of
 from chalklm.tokenisers import Tokeniser
 from chalklm.training import Trainer, TrainSettings, Tuning, prepare_tuning, tuning_settings
@@ -49,7 +51,7 @@ async def preview(session: Session, request: Request) -> Preview:
     if tuning.mode != "lora":
         trained = sum(weight.size for weight in model.matching(settings.trainable or ["*"]).values())
     elif tuning.adapter in model.adapters:
-        trained = sum(part.size for part in model.adapters[tuning.adapter].parameters().values())
+        trained = count_parameters(model.adapters[tuning.adapter])
     else:
         trained = sum(tuning.rank * sum(w.shape) for w in model.matching(tuning.weights).values() if w.ndim == 2)
     unknown = unknown_characters(learning_material(session, request.conversations)[1], held.tokeniser)
@@ -59,7 +61,7 @@ async def preview(session: Session, request: Request) -> Preview:
 @command
 async def start(session: Session, request: Request, until: int | None = None, samples: bool = True) -> None:
     """Trains a copy, which comes into hand after its first step. The model as it was is kept for comparison."""
-    with train.alone(session):
+    with alone(session):
         base, backend = session.need_model(), await session.backend()
         source, documents = learning_material(session, request.conversations)
         tokeniser, documents = _fit_characters(base.tokeniser, documents, request)
@@ -81,7 +83,7 @@ async def start(session: Session, request: Request, until: int | None = None, sa
 @command
 async def undo(session: Session) -> None:
     """Brings back the model as it was before the latest fine-tuning."""
-    train.need_rest(session)
+    need_rest(session)
     if (before := session.need_model().before) is None:
         raise ChalkError("This model has not been fine-tuned since it was opened, so there is nothing to undo.")
     hold(session, before)
@@ -90,7 +92,8 @@ async def undo(session: Session) -> None:
 def _settings(model: LanguageModel, request: Request) -> TrainSettings:
     for name in request.changes.keys() - {*fields_of(TrainSettings), *NOISE}:
         raise ChalkError(f"Fine-tuning has no setting called {name!r:.40}.")
-    return changed(tuning_settings(model, request.tuning), request.changes)
+    changes = {name: value for name, value in request.changes.items() if name not in NOISE}
+    return replace(tuning_settings(model, request.tuning), **changes)
 
 
 def _fit_characters(known: Tokeniser, documents: list[Document], request: Request) -> tuple[Tokeniser, list[Document]]:

@@ -15,6 +15,7 @@ from chalklm.ops.movement import unpack
 from chalklm.records import Floats
 from chalklm.tokenisers import Tokeniser
 from chalklm.training import Trainer
+from chalklm.training.fitting import beside
 from chalklm.training.statistics import Summary, summary, sums
 from chalklm.training.step import Layout, Step
 
@@ -92,15 +93,14 @@ class Rehearsal:
         return Rehearsed(step + 1, settings.batch, self._rows, trainer.window, rate, texts, before, after, weights)
 
     async def _compile(self) -> Program:
-        trainer, backend, fit = self.trainer, self.backend, self.trainer.estimate()
-        self._rows = trainer.settings.batch // fit.layout.parts
-        while True:
-            with trainer.model.adapters.using(trainer.plans.adapter):
-                graph = self._graph(trainer.plans.step(trainer.settings, self._rows), fit.layout.recompute)
-            working = backend.memory([graph]) - 4 * sum(variable.size for variable in graph.variables)
-            if self._rows == 1 or fit.memory + working <= backend.memory_limit:
-                return await backend.compile(graph)
-            self._rows = max(self._rows // 4, 1)
+        trainer, fit = self.trainer, self.trainer.estimate()
+
+        def trace(rows: int) -> Graph:
+            return self._graph(trainer.plans.step(trainer.settings, rows), fit.layout.recompute)
+
+        with trainer.model.adapters.using(trainer.plans.adapter):
+            graph, self._rows = beside(fit, self.backend, trainer.settings.batch, trace)
+        return await self.backend.compile(graph)
 
     def _graph(self, step: Step, recompute: bool) -> Graph:
         (real,), weights = step.graphs(Layout(half=False, recompute=recompute, parts=1)), step.optimiser.parameters

@@ -3,9 +3,7 @@
 Shapes are in the margin. Nothing here computes: the lines are recorded once, then replayed for every step.
 """
 
-from chalklm.models.config import GPTConfig
-from chalklm.models.language import LanguageModel
-from chalklm.models.module import Module, Parameter
+from chalklm.models import GPTConfig, LanguageModel, Module, Parameter
 from chalklm.ops import Tensor, causal_attention, dropout, gelu, layer_norm, relu2, rms_norm, rope, split, tanh
 
 

@@ -90,3 +90,7 @@ class Module:
                 raise ChalkError(f"These weights are for another model: {name} holds {given} and needs {wanted}.")
         for name, parameter in parameters.items():
             parameter.write(weights[name])
+
+
+def count_parameters(module: Module) -> int:
+    return sum(parameter.size for parameter in module.parameters().values())

@@ -36,9 +36,9 @@ def arange(count: int) -> Tensor:
 
 def random_key() -> Tensor:
     """(seed, step). A random number is a hash of these, the op's own number and the element's index."""
-    return feed("key", (2,))
+    return feed("key", (2,)) if current_trace().training else constant([0, 0])
 
 
 def random(shape: Sequence[int]) -> Tensor:
-    """Uniform in [0, 1): new at each step, and the same on every back end."""
+    """Uniform in [0, 1): new at each step of training and fixed outside it. The same on every back end."""
     return record("random", [random_key()], shape, draw=next(current_trace().draws))

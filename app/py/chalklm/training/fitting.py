@@ -1,6 +1,6 @@
 """Fits a training step into the device's memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from chalklm.backends import Backend, TooLargeError
@@ -42,6 +42,17 @@ def fits(step: Step, settings: TrainSettings, backend: Backend) -> Iterator[Fit]
         else "One of this model's tensors is larger than this device can hold."
     )
     raise TooLargeError(f"{cause} {_advice(step, settings, backend, half, room)}")
+
+
+def beside(fit: Fit, backend: Backend, batch: int, trace: Callable[[int], Graph]) -> tuple[Graph, int]:
+    """A graph for as many rows of a batch as there is memory for while the step keeps its own, and that number."""
+    rows = batch // fit.layout.parts
+    while True:
+        graph = trace(rows)
+        working = backend.memory([graph]) - 4 * sum(variable.size for variable in graph.variables)
+        if rows == 1 or fit.memory + working <= backend.memory_limit:
+            return graph, rows
+        rows = max(rows // 4, 1)
 
 
 def _held(step: Step) -> int:

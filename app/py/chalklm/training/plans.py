@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Awaitable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from chalklm.models import LanguageModel
 from chalklm.ops import State
 from chalklm.optimisers import Optimiser
 from chalklm.training.best import Best
-from chalklm.training.fitting import Fit, fits
+from chalklm.training.fitting import Fit, beside, fits
 from chalklm.training.history import Score
 from chalklm.training.settings import TrainSettings
 from chalklm.training.statistics import Statistics, measure, statistics_graph
@@ -118,14 +119,10 @@ class Plans:
 
     async def statistics(self, backend: Backend, fit: Fit, tokens: Array, mask: Array | None) -> Statistics:
         """On as many of these windows as there is memory for."""
-        weights, rows = self.optimiser.parameters, len(tokens) // fit.layout.parts
-        while True:
-            with self.model.adapters.using(self.adapter):
-                graph = statistics_graph(self.model, weights, rows, self.window)
-            working = backend.memory([graph]) - 4 * sum(variable.size for variable in graph.variables)
-            if rows == 1 or fit.memory + working <= backend.memory_limit:
-                return await measure(backend, graph, weights, tokens[:rows], None if mask is None else mask[:rows])
-            rows = max(rows // 4, 1)
+        weights = self.optimiser.parameters
+        with self.model.adapters.using(self.adapter):
+            graph, rows = beside(fit, backend, len(tokens), partial(statistics_graph, self.model, weights, self.window))
+        return await measure(backend, graph, weights, tokens[:rows], None if mask is None else mask[:rows])
 
 
 def estimate_run(model: LanguageModel, settings: TrainSettings, backend: Backend, masked: bool = False) -> Fit:

@@ -43,7 +43,7 @@ class Statistics:
     gradients: dict[str, Summary]
 
 
-def statistics_graph(model: LanguageModel, weights: Mapping[str, Parameter], rows: int, window: int) -> Graph:
+def statistics_graph(model: LanguageModel, weights: Mapping[str, Parameter], window: int, rows: int) -> Graph:
     """Blocks are recomputed, since this plan has to fit beside the step's."""
     with tracing(fresh=True):
         tokens, shares = feed("tokens", (rows, window + 1)), feed("shares", (rows, window))

@@ -60,7 +60,7 @@ class Step:
                 return [self._update(loss, flat, layout, {})]
         losses, total = State(loss.shape), State(flat.shape)
         gather = make_graph({}, {losses: losses + loss, total: total + flat})
-        with tracing(fresh=True):
+        with tracing(fresh=True, training=True):
             zero = feed("controls", (4,))[2]
             return [gather, self._update(losses, total, layout, {losses: zero, total: zero})]
 

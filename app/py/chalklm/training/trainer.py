@@ -3,21 +3,20 @@
 import asyncio
 import math
 import time
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from chalklm.backends import Backend
-from chalklm.backends.base import Arrays
 from chalklm.data import Corpus
 from chalklm.errors import ChalkError
 from chalklm.graph import Array
 from chalklm.models import LanguageModel
 from chalklm.optimisers import Optimiser
 from chalklm.training.batches import Batches
+from chalklm.training.bursts import Burst, Bursts
 from chalklm.training.fitting import Fit
 from chalklm.training.history import History, Progress, Score
 from chalklm.training.plans import Plans
@@ -33,13 +32,6 @@ MOST_OVERFLOWS = 24  # in a row, in mixed precision: enough to bring the loss sc
 
 class DivergedError(ChalkError):
     """The loss or its gradient stopped being a number."""
-
-
-@dataclass(frozen=True)
-class _Burst:
-    end: int  # the step that it reaches
-    measures: Awaitable[Arrays]
-    validation: Awaitable[Score] | None
 
 
 class Trainer:
@@ -67,11 +59,9 @@ class Trainer:
         self.step = 0  # steps queued; the weights, when read, are those after this many
         self.position = 0  # windows drawn
         self.seconds = 0.0
-        self._queue: deque[_Burst] = deque()
+        self._bursts = Bursts()
         self._turn = asyncio.Lock()
         self._stopping = False
-        self._norm = 0.0
-        self._overflows = 0
 
     @property
     def fit(self) -> Fit | None:
@@ -93,12 +83,6 @@ class Trainer:
         """Give the schedule a new peak, from the next step that is queued."""
         self.settings = replace(self.settings, rate=rate)
 
-    def train_on(self, steps: int) -> None:
-        """End the run so many steps from now. The rate takes up the longer schedule's decay."""
-        if steps < 1:
-            raise ChalkError(f"A run cannot go on for {steps} steps. Give 1 or more.")
-        self.settings = replace(self.settings, steps=self.step + steps)
-
     def stop(self) -> None:
         """Queue no more steps: `run` ends with those that the device already has."""
         self._stopping = True
@@ -107,12 +91,13 @@ class Trainer:
     async def paused(self) -> AsyncIterator[None]:
         """Hold the run still, so that another task can read weights and state that belong together."""
         async with self._turn:
-            await self._collect(0)
+            await self._bursts.arrive()
+            await self._bursts.collect(self.history)
             yield
 
     async def run(self, until: int | None = None) -> AsyncIterator[Progress]:
         """Train to step `until`, or to the end of the schedule, with a report a few times a second."""
-        self._stopping, self._overflows = False, 0
+        self._stopping, self._bursts.overflows = False, 0
         await self.prepare()
         size, depth = 1, 0  # steps in a burst, and bursts left on the device while we wait
         reported_step, reported_at = self.step, -math.inf
@@ -124,13 +109,13 @@ class Trainer:
                 if not self._stopping and self.step < end:
                     await self._queue_burst(min(size, end - self.step))
                 running = self.step < end and not self._stopping and not self._diverged()
-                await self._collect(depth if running else 0)
+                await self._bursts.collect(self.history, depth if running else 0)
             now, step = time.perf_counter(), len(self.history.losses)
             if step > done:
                 fitting = max(BURST_SECONDS, self.backend.latency) * (step - done) / max(now - before, 1e-4)
                 size, depth = int(np.clip(fitting, 1, min(4 * size, 256))), int(fitting > 0.25)
                 self.seconds, before = self.seconds + now - before, now
-            if self._diverged() and not self._queue:
+            if self._diverged() and not self._bursts.waiting:
                 raise DivergedError(self._diverged())
             if step > reported_step and (not running or now - reported_at >= REPORT_SECONDS):
                 yield self._progress(reported_step, self.seconds - reported_seconds)
@@ -159,29 +144,17 @@ class Trainer:
         parts, update = self.feeds(count)
         if fit.layout.parts > 1:
             programs[0].run(parts, fit.layout.parts)
-        measures = programs[-1].run(parts | update, count)
+        measures = programs[-1].run(parts | update | {"key": parts["key"][:count]}, count)
         self.step, self.position = self.step + count, self.position + count * settings.batch
         validation = await self.plans.queue_validation(settings, self.backend, self.step)
-        self._queue.append(_Burst(self.step, measures, validation))
-
-    async def _collect(self, leave: int) -> None:
-        while len(self._queue) > leave:
-            burst = self._queue.popleft()
-            for loss, norm in (await burst.measures)["measures"].tolist():
-                self.history.losses.append(loss)
-                if math.isfinite(loss + norm):
-                    self._norm, self._overflows = norm, 0
-                else:
-                    self._overflows += 1
-            if burst.validation is not None:
-                self.history.add_score(burst.end, await burst.validation)
+        self._bursts.waiting.append(Burst(self.step, measures, validation))
 
     def _diverged(self) -> str:
         half = self.fit is not None and self.fit.layout.half
-        if self._overflows <= (MOST_OVERFLOWS if half else 0):
+        if (overflows := self._bursts.overflows) <= (MOST_OVERFLOWS if half else 0):
             return ""
         return (
-            f"The loss stopped being a number near step {len(self.history.losses) - self._overflows + 1}, so training "
+            f"The loss stopped being a number near step {len(self.history.losses) - overflows + 1}, so training "
             f"stopped and the last good weights were kept. Try a lower learning rate{' or f32 precision' * half}."
         )
 
@@ -197,7 +170,7 @@ class Trainer:
             validation_loss=score.loss if score else None,
             seconds=self.seconds,
             rate=float(settings.rates(np.array(step - 1))),
-            gradient_norm=self._norm,
+            gradient_norm=self._bursts.gradient_norm,
             tokens_per_second=(step - since) * settings.batch * self.window / max(seconds, 1e-6),
             perplexity=score.perplexity if score else None,
             accuracy=score.accuracy if score else None,
@@ -233,7 +206,7 @@ class Trainer:
 
     async def save_state(self) -> TrainerState:
         """With the model's weights, all that the run needs to go on as if it had never stopped."""
-        await self._collect(0)
+        await self._bursts.collect(self.history)
         return await capture(self)
 
     def load_state(self, state: TrainerState) -> None:

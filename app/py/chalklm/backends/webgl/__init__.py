@@ -1,10 +1,10 @@
 """The WebGL2 back end. Tensors are float textures, and each kernel is a draw that covers its result."""
 
 import sys
-import time
 from typing import Any
 
 from chalklm.backends.base import Backend, BackendError
+from chalklm.backends.gpu import latency_of
 
 
 async def open_webgl(bridge: Any) -> Backend:
@@ -17,9 +17,6 @@ async def open_webgl(bridge: Any) -> Backend:
 
     device = Device(bridge)
     backend, probe = WebGLBackend(device), device.create_texture((1, 1, 1))
-    await device.read(probe)
-    started = time.perf_counter()
-    await device.read(probe)
-    backend.latency = min(time.perf_counter() - started, 0.15)
+    backend.latency = await latency_of(lambda: device.read(probe))
     device.destroy(probe)
     return backend

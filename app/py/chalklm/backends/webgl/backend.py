@@ -32,13 +32,7 @@ class WebGLBackend(Backend):
         return self._lowered[graph]
 
     async def build(self, graph: Graph, half: bool) -> Program:
-        program = WebGLProgram(self.lower(graph), self.textures)
-        try:
-            await program.record()
-        except BaseException:
-            program.close()
-            raise
-        return program
+        return await WebGLProgram(self.lower(graph), self.textures).ready()
 
     def memory(self, graphs: Sequence[Graph], half: bool = False) -> int:
         return memory([self.lower(graph) for graph in graphs])

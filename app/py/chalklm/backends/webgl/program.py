@@ -3,7 +3,8 @@
 import weakref
 from collections.abc import Awaitable, Iterator
 
-from chalklm.backends.base import Arrays, Program, in_background
+from chalklm.backends.base import Arrays, in_background
+from chalklm.backends.gpu import RecordedProgram
 from chalklm.backends.sizes import ceil_div
 from chalklm.backends.tables import join_feeds, split_results
 from chalklm.backends.webgl.device import Draw, Replay
@@ -15,7 +16,7 @@ from chalklm.graph import Node
 MOST_DRAWS = 200  # in one flush, so that the device can start while the rest are sent
 
 
-class WebGLProgram(Program):
+class WebGLProgram(RecordedProgram):
     def __init__(self, lowered: Lowered, textures: Textures) -> None:
         self.lowered, self.textures, self.device = lowered, textures, textures.device
         self._replay = 0

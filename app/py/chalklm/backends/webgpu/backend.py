@@ -1,13 +1,13 @@
 """Joins the stages of lowering to a device."""
 
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from chalklm.backends.base import Backend, BackendError, Program
+from chalklm.backends.gpu import latency_of
 from chalklm.backends.webgpu.buffers import Buffers, match_scratch
 from chalklm.backends.webgpu.choices import Choices, Target
 from chalklm.backends.webgpu.device import Device
@@ -42,16 +42,7 @@ class WebGPUBackend(Backend):
         return self._lowered[graph]
 
     async def build(self, graph: Graph, half: bool) -> Program:
-        return await self._record(self.lower(graph, half))
-
-    async def _record(self, lowered: Lowered) -> Program:
-        program = WebGPUProgram(lowered, self.buffers)
-        try:
-            await program.record()
-        except BaseException:
-            program.close()
-            raise
-        return program
+        return await WebGPUProgram(self.lower(graph, half), self.buffers).ready()
 
     def memory(self, graphs: Sequence[Graph], half: bool = False) -> int:
         scratch: list[int] = []
@@ -78,7 +69,7 @@ class WebGPUBackend(Backend):
     async def tune(self) -> None:
         async def compile_with(graph: Graph, choices: Choices, half: bool) -> Program:
             await self.take(graph.variables)
-            return await self._record(lower(graph, Target(self.device.adapter, choices, half)))
+            return await WebGPUProgram(lower(graph, Target(self.device.adapter, choices, half)), self.buffers).ready()
 
         if not self.tuned:
             self.chosen, self.tuned = await choose(self.device.adapter, compile_with, self.latency), True
@@ -115,9 +106,6 @@ async def open_webgpu(bridge: Any = None) -> WebGPUBackend:
             raise BackendError("WebGPU outside a browser needs the wgpu package: pip install wgpu") from None
         device = NativeDevice()
     backend, probe = WebGPUBackend(device), device.create_buffer(16)
-    await device.read(probe, 4)
-    started = time.perf_counter()
-    await device.read(probe, 4)
-    backend.latency = min(time.perf_counter() - started, 0.15)
+    backend.latency = await latency_of(lambda: device.read(probe, 4))
     device.destroy(probe)
     return backend

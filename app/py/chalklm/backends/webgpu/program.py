@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from chalklm.backends.base import Arrays, BackendError, Program, in_background
+from chalklm.backends.base import Arrays, BackendError, in_background
+from chalklm.backends.gpu import RecordedProgram
 from chalklm.backends.tables import join_feeds, split_results
 from chalklm.backends.webgpu.bindings import MOST_ARGUMENTS
 from chalklm.backends.webgpu.buffers import Buffers
@@ -20,7 +21,7 @@ SUBMIT_SECONDS = 0.03
 MOST_DISPATCHES = 400  # in one submit, so that the device can start while the rest are encoded
 
 
-class WebGPUProgram(Program):
+class WebGPUProgram(RecordedProgram):
     def __init__(self, lowered: Lowered, buffers: Buffers) -> None:
         self.lowered, self.buffers, self.device = lowered, buffers, buffers.device
         self._replay = -1

@@ -2,13 +2,13 @@
 
 import asyncio
 import math
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 import numpy as np
 
 from chalklm.backends.base import Program
-from chalklm.backends.timing import run_seconds
 from chalklm.backends.webgpu.choices import FAMILIES, Choices
 from chalklm.backends.webgpu.device import Adapter
 from chalklm.graph import Graph, Node, Variable, tracing
@@ -17,6 +17,7 @@ Compile = Callable[[Graph, Choices, bool], Awaitable[Program]]  # the last argum
 
 _TIME, _HEADS, _WIDTH, _HIDDEN = 128, 4, 256, 1024
 _FLOPS = _TIME * _WIDTH * (4 * _HIDDEN + 9 * _TIME)  # for each text in the probe's batch
+ROUNDS, WINDOW_SECONDS = 5, 0.01
 WORTHWHILE = 0.97  # mixed precision must take less than this share of the time
 
 
@@ -28,7 +29,7 @@ async def choose(adapter: Adapter, compile_with: Compile, latency: float) -> Cho
 
     async def race(batch: int, candidates: list[tuple[Choices, bool]]) -> list[float]:
         probe = _probe(batch)
-        return await run_seconds(await asyncio.gather(*(compile_with(probe, *each) for each in candidates)), latency)
+        return await _seconds_each(await asyncio.gather(*(compile_with(probe, *each) for each in candidates)), latency)
 
     families = [(replace(start, family=name), False) for name, family in FAMILIES.items() if family.cooperative]
     batch, times = 16, await race(16, families)
@@ -42,6 +43,20 @@ async def choose(adapter: Adapter, compile_with: Compile, latency: float) -> Cho
     # WebGPU does not say how many cores there are. Small GPUs need more threads for their speed than large ones.
     width = 2 ** min(max(round(math.log2(flops) / 2 - 7.2), 10), 16)
     return replace(best, width=width, flops=flops, half_is_faster=min(halves) < WORTHWHILE * full)
+
+
+async def _seconds_each(programs: list[Program], latency: float) -> list[float]:
+    """Each one's best time for a run. They take turns, so that a GPU that is still waking up favours none."""
+    runs, best = 1, [math.inf] * len(programs)
+    for _ in range(ROUNDS):
+        for n, program in enumerate(programs):
+            started = time.perf_counter()
+            await program.run(times=runs)
+            best[n] = min(best[n], max(time.perf_counter() - started, 1e-4) / runs)
+        runs = min(math.ceil(max(WINDOW_SECONDS, min(6 * latency, 0.1)) / min(best)), 200)
+    for program in programs:
+        program.close()
+    return best
 
 
 def _probe(batch: int) -> Graph:

@@ -1,10 +1,7 @@
-"""The commands as plain functions, for users' scripts. `chalklm` exports these."""
+"""A model in a script, and the two ways to get one."""
 
-import asyncio
 import secrets
-import warnings
-from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Coroutine, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,22 +9,25 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from chalklm.commands import adapters, checkpoint, control, data, device, generate, library, talk, tune
+from chalklm.commands import checkpoint, control, data, device, generate, talk, tune
 from chalklm.commands.conversations import Message
 from chalklm.commands.export import Format, export_to
 from chalklm.commands.model import Choices
 from chalklm.commands.prompts import Prompt
 from chalklm.commands.session import Session
-from chalklm.commands.train import Report, interrupt, resume, start
+from chalklm.commands.train import resume, start
+from chalklm.data.dataset import ReadOptions
 from chalklm.errors import ChalkError
 from chalklm.generation import Sampling, Search, TokenDetail
 from chalklm.graph import Array
 from chalklm.records import MismatchError, fields_of, from_json
-from chalklm.training import Progress, Statistics, Tuning
+from chalklm.scripting.adapters import Adapters
+from chalklm.scripting.look import Look, look_at
+from chalklm.scripting.runner import Listener, wait
+from chalklm.training import Statistics, TrainSettings, Tuning
 
 T = TypeVar("T")
 Messages = Sequence[Mapping[str, str]]  # each has a "role" and a "content"
-Listener = Callable[[Progress], object] | None
 
 
 class Model:
@@ -35,7 +35,6 @@ class Model:
 
     def __init__(self, backend: str) -> None:
         self._session = Session()
-        self._session.listeners.append(_warn)
         self._conversations: list[list[Message]] | None = None
         self._wait(device.open(self._session, backend))
 
@@ -48,7 +47,7 @@ class Model:
         chat = [Message("user", messages)] if isinstance(messages, str) else _messages(messages)
         return self._wait(generate.write(self._session, Prompt(chat=chat), Sampling(**sampling))).text
 
-    def tokens(self, prompt: str = "", **sampling: Any) -> Iterator[tuple[str, TokenDetail]]:
+    def stream(self, prompt: str = "", **sampling: Any) -> Iterator[tuple[str, TokenDetail]]:
         """As `generate`, but each token is drawn when it is asked for, and comes with its details."""
         asked, whole = Prompt(prompt), Sampling(**{"seed": secrets.randbits(32)} | sampling)
         drawn: list[int] = []
@@ -61,14 +60,20 @@ class Model:
             (token,) = self._wait(talk.details(self._session, asked, so_far, drawn, len(drawn) - 1))
             yield token.label, token.detail
 
-    def beams(self, prompt: str = "", beams: int = 4, max_tokens: int = 20) -> list[tuple[str, float]]:
+    def beams(self, prompt: str = "", *, beams: int = 4, max_tokens: int = 20) -> list[tuple[str, float]]:
         """The likeliest continuations, each with the logarithm of its probability."""
         found = self._wait(talk.beams(self._session, Prompt(prompt), Search(beams, max_tokens)))
         return [(each.text, each.log_probability) for each in found]
 
+    def look(self, text: str, *, off: Collection[int] = ()) -> Look:
+        """Hidden states and attention. `off` are heads to silence, numbered from 0 through the whole model."""
+        return self._wait(look_at(self._session, text, off))
+
     def embed(self, texts: Sequence[str]) -> Array:
         """A row for each text."""
-        return np.array(self._wait(talk.embed(self._session, list(texts))).vectors)
+        return np.array(
+            self._wait(talk.embed(self._session, [texts] if isinstance(texts, str) else list(texts))).vectors
+        )
 
     def finetune(
         self,
@@ -77,28 +82,33 @@ class Model:
         progress: Listener = None,
         **options: Any,
     ) -> None:
-        """On files, or on conversations. The options are those of Tuning and of TrainSettings."""
+        """On files, or on conversations. The options are those of Tuning, ReadOptions and TrainSettings."""
         files = [Path(each) for each in material if isinstance(each, str | PathLike)]
         written = [_messages(each) for each in material if not isinstance(each, str | PathLike)]
         if bool(files) == bool(written):
             raise ChalkError("Give either files or conversations to fine-tune on.")
-        tuning = Tuning(**{name: options.pop(name) for name in fields_of(Tuning) if name in options})
+        tuning = _taken(Tuning, options)
         if files:
-            self._wait(data.load_files(self._session, files))
+            self._read(files, options)
         self._conversations = written or None
         request = tune.Request(tuning, self._conversations, unknown, options)
-        self._train(tune.start(self._session, request, samples=False), progress)
+        self._wait(tune.start(self._session, request, samples=False), progress)
 
     def train_on(
-        self, steps: int, *files: str | PathLike[str], rate: float | None = None, progress: Listener = None
+        self,
+        steps: int,
+        *files: str | PathLike[str],
+        rate: float | None = None,
+        progress: Listener = None,
+        **reading: Any,
     ) -> None:
         """Takes so many more steps of the latest run. A model that was loaded needs that run's files again."""
+        total = len(self._session.need_model().history().losses) + TrainSettings(steps).steps
         if files:
-            self._wait(data.load_files(self._session, [Path(file) for file in files]))
+            self._wait(data.load_files(self._session, [Path(file) for file in files], ReadOptions(**reading)))
         if rate is not None:
             self._wait(control.set_rate(self._session, rate))
-        total = len(self._session.need_model().history().losses) + steps
-        self._train(resume(self._session, total, samples=False, conversations=self._conversations), progress)
+        self._wait(resume(self._session, total, samples=False, conversations=self._conversations), progress)
 
     def statistics(self) -> Statistics:
         """Of the weights that the latest run trains, and of their gradients on its next batch."""
@@ -109,8 +119,8 @@ class Model:
         return self._wait(control.use_best(self._session))
 
     @property
-    def adapters(self) -> "Adapters":
-        return Adapters(self)
+    def adapters(self) -> Adapters:
+        return Adapters(self._session)
 
     def logits(self, text: str) -> Array:
         """A score for each token that could follow the text."""
@@ -126,62 +136,17 @@ class Model:
         """Writes a folder for "transformers", or a zip for "genai"."""
         self._wait(export_to(self._session, Path(path), format, f16))
 
-    def _train(self, work: Coroutine[Any, Any, None], progress: Listener) -> None:
-        def listen(event: object) -> None:
-            if progress and isinstance(event, Report):
-                progress(event.progress)
+    def _wait(self, work: Coroutine[Any, Any, T], progress: Listener = None) -> T:
+        return wait(self._session, work, progress)
 
-        self._session.listeners = [_warn, listen]
-        self._wait(work)
-
-    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
-        """In a thread of its own, since a notebook's thread already runs an event loop."""
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                return thread.submit(asyncio.run, work).result()
-            except KeyboardInterrupt:
-                interrupt(self._session)
-                raise
+    def _read(self, files: Sequence[str | PathLike[str]], options: dict[str, Any]) -> None:
+        """Takes the options that say how files are read out of `options`."""
+        self._wait(data.load_files(self._session, [Path(file) for file in files], _taken(ReadOptions, options)))
 
 
-class Adapters:
-    """A model's named LoRA adapters. `Model.finetune` makes and trains them."""
-
-    def __init__(self, model: Model) -> None:
-        self._session, self._wait = model._session, model._wait
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._session.need_model().model.adapters)
-
-    @property
-    def attached(self) -> str | None:
-        return self._session.need_model().model.adapters.attached
-
-    def create(self, name: str, **options: Any) -> None:
-        """The options are rank, alpha and weights."""
-        self._wait(adapters.create(self._session, Tuning(adapter=name, **options)))
-
-    def attach(self, name: str) -> None:
-        self._wait(adapters.attach(self._session, name))
-
-    def detach(self) -> None:
-        self._wait(adapters.attach(self._session, None))
-
-    def rename(self, name: str, new_name: str) -> None:
-        self._wait(adapters.rename(self._session, name, new_name))
-
-    def delete(self, name: str) -> None:
-        self._wait(adapters.delete(self._session, name))
-
-    def merge(self, name: str) -> None:
-        self._wait(adapters.merge(self._session, name))
-
-    def save(self, name: str, path: str | PathLike[str]) -> None:
-        self._wait(adapters.save_file(self._session, name, Path(path)))
-
-    def load(self, path: str | PathLike[str]) -> str:
-        """Adds and attaches the adapter in a file, and gives its name."""
-        return self._wait(adapters.open_file(self._session, Path(path)))
+def _taken(record: type[T], options: dict[str, Any]) -> T:
+    kind: type = record
+    return record(**{name: options.pop(name) for name in fields_of(kind) if name in options})
 
 
 def _messages(messages: Messages) -> list[Message]:
@@ -196,21 +161,20 @@ def train(
     preset: str = "small",
     recipe: str = "default",
     tokeniser: str = "char",
+    vocabulary: int = Choices.vocabulary,
     backend: str = "auto",
     progress: Listener = None,
     code: str | None = None,
-    **changes: Any,
+    **options: Any,
 ) -> Model:
-    """Trains a new model on the files. `changes` are to the preset, such as steps=500 or layers=2.
+    """Trains a new model on the files. The options change the preset, as steps=500 does, or say how to read.
 
     `code` is the text of an edited model file, which runs with no sandbox.
     """
     model = Model(backend)
-    session = model._session
-    model._wait(data.load_files(session, [Path(file) for file in files]))
-    model._train(
-        start(session, Choices(preset, recipe, tokeniser, changes=changes, code=code), samples=False), progress
-    )
+    model._read(files, options)
+    choices = Choices(preset, recipe, tokeniser, vocabulary, options, code)
+    model._wait(start(model._session, choices, samples=False), progress)
     return model
 
 
@@ -226,8 +190,3 @@ def load(
         checkpoint.open_file(model._session, path if isinstance(path, str) else Path(path), follow_reference, run_code)
     )
     return model
-
-
-def _warn(event: object) -> None:
-    if isinstance(event, library.Caution):
-        warnings.warn(event.text, stacklevel=1)
