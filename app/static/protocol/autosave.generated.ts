@@ -5,6 +5,7 @@ export interface Snapshot {
   name: string;
   step: number;
   fresh: boolean;
+  new_run: boolean;
   content: Uint8Array<ArrayBuffer> | null;
 }
 

@@ -1,8 +1,8 @@
 /** Saves the model in hand whenever it has changed, and every few seconds of a run. */
 import { t } from "../strings/recovery.ts";
 import { conversations } from "./conversations.ts";
-import { readOptions, source, type Source } from "./data.ts";
-import { newId } from "./database.ts";
+import { contentOf, readOptions, source } from "./data.ts";
+import { newId, troubleOf } from "./database.ts";
 import { downloadCheckpoint, model } from "./model.ts";
 import { attempt, dismiss, notify, report, type Message } from "./notices.ts";
 import { call, callClean, on, pythonState, ranCode, startPython } from "./python.ts";
@@ -18,7 +18,6 @@ const writer = newId();
 export let latest: Save | null = null;
 let stored: Save | null = null;
 let warning: Message | null = null;
-let lastText: { source: Source; text: Text } | null = null;
 let due = 0;
 let queue: Promise<unknown> = Promise.resolve();
 let waiting = false;
@@ -38,16 +37,11 @@ function warn(text: string | null): void {
   if (warning) notify(warning);
 }
 
-/** The same object while the text is the same, so that it is stored once. Null if its file has gone from the disk. */
+/** Null if its files cannot be read. */
 async function currentText(): Promise<Text | null> {
   const [chosen, options, written] = [source.peek(), readOptions.peek(), conversations.peek()];
-  const known = lastText?.source === chosen ? lastText.text : null;
-  if (known?.options === options && known.conversations === written) return known;
-  const read = async (file: File) => ({ name: file.name, content: await file.arrayBuffer() });
-  const files =
-    typeof chosen === "string" ? chosen : (known?.source ?? (await Promise.all(chosen.map(read)).catch(() => null)));
-  if (files === null) return null;
-  return (lastText = { source: chosen, text: { source: files, options, conversations: written } }).text;
+  const files = typeof chosen === "string" ? chosen : await contentOf(chosen).catch(() => null);
+  return files === null ? null : { source: files, options, conversations: written };
 }
 
 async function saveNow(): Promise<void> {
@@ -55,7 +49,7 @@ async function saveNow(): Promise<void> {
   if (paused || !model.peek() || pythonState.peek() !== "ready") return;
   const [began, running] = [performance.now(), phase.peek() === "running"];
   due = began + LEAST_MS;
-  const { fresh, content, ...said } = await call("autosave.take", {});
+  const { fresh, new_run, content, ...said } = await call("autosave.take", {});
   const [name, step] = [String(said.name), Number(said.step)]; // later visits list these, whatever code has run
   // Edited code could call every snapshot fresh, and so crowd the other saves out.
   if (fresh && (begun || !ranCode.peek())) [latest, stored, begun] = [null, null, false];
@@ -63,8 +57,8 @@ async function saveNow(): Promise<void> {
     point(null);
     return warn(t("tooLarge"));
   }
-  // Another text may be chosen while a model rests, but its run still needs the one that it learned from.
-  const text = latest?.text && latest.entry.step === step ? latest.text : await currentText();
+  // Another text may be chosen meanwhile, but a run still needs the one that it began on.
+  const text = (!new_run && latest?.text) || (await currentText());
   const entry = { version: VERSION, id: "", writer, time: Date.now(), name, step, bytes: content.length, running };
   latest = { entry, checkpoint: content, text };
   try {
@@ -72,7 +66,7 @@ async function saveNow(): Promise<void> {
     warn(null);
   } catch (error) {
     point(stored);
-    warn(t((error as Error | null)?.name === "QuotaExceededError" ? "full" : "refused"));
+    warn(t(troubleOf(error)));
   }
   due = began + Math.min(Math.max(10 * (performance.now() - began), LEAST_MS), MOST_MS);
 }

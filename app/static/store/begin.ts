@@ -6,14 +6,17 @@ import "./offline.ts";
 import "./recording.ts";
 import "./run.ts";
 import "./suggestion.ts";
+import { t } from "../strings/recovery.ts";
 import { link } from "./link.ts";
 import { openUploaded } from "./model.ts";
-import { report } from "./notices.ts";
+import { notify, report } from "./notices.ts";
 import { startPython } from "./python.ts";
 import { recoverOnOpening } from "./recovery.ts";
+import { discarded } from "./storage.ts";
 
 export function begin(): void {
   void startPython();
+  discarded.subscribe((some) => some && notify({ kind: "warning", text: t("discarded") }));
   const checkpoint = link.get("checkpoint");
   const named = link.get("model");
   void report(async () => {

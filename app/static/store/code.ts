@@ -7,6 +7,7 @@ import { dataReady } from "./data.ts";
 import { link } from "./link.ts";
 import { Problem, report } from "./notices.ts";
 import { call, onStart, ranCode } from "./python.ts";
+import { flag, having, orNull, text } from "./shapes.ts";
 import { recall, remember } from "./storage.ts";
 
 interface Desk {
@@ -20,7 +21,14 @@ interface Desk {
   linked?: string;
 }
 
-export const desk = signal(recall<Desk>("sessionStorage", "code.1") ?? { draft: null, typed: false, shelved: null });
+const isDesk = having({ draft: orNull(text), typed: flag, shelved: orNull(text) });
+
+export const desk = signal<Desk>({
+  draft: null,
+  typed: false,
+  shelved: null,
+  ...recall<Desk>("sessionStorage", "code.1", isDesk),
+});
 desk.subscribe((now) => remember("sessionStorage", "code.1", now));
 
 /** What running the draft last showed. */
@@ -41,7 +49,7 @@ export function replaceDraft(next: string | null, typed = false): void {
 const example = link.get("example");
 const linked = report(async () => {
   if (!example || desk.peek().linked === example) return;
-  const { EXAMPLES } = await import("../views/code/files.ts");
+  const { EXAMPLES } = await import("./examples.ts");
   if (!EXAMPLES.has(example)) throw new Problem(t("noExample", { name: example.slice(0, 40) }));
   replaceDraft(EXAMPLES.get(example)!);
   desk.value = { ...desk.peek(), linked: example };

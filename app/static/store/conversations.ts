@@ -1,24 +1,11 @@
 /** The conversations in the editor. They last as long as the tab, also through a reload. */
 import { signal } from "@preact/signals";
 import type { Message } from "../protocol/conversations.generated.ts";
+import { having, listOf, oneOf, text } from "./shapes.ts";
+import { recall, remember } from "./storage.ts";
 
-const KEY = "chalklm.conversations.1";
-
-function stored(): Message[][] | null {
-  try {
-    return JSON.parse(sessionStorage.getItem(KEY) ?? "null");
-  } catch {
-    return null; // storage is blocked
-  }
-}
+export const areConversations = listOf(listOf(having({ role: oneOf("user", "assistant", "system"), content: text })));
 
 /** null until the editor has been opened. */
-export const conversations = signal(stored());
-
-conversations.subscribe((written) => {
-  try {
-    if (written) sessionStorage.setItem(KEY, JSON.stringify(written));
-  } catch {
-    // Storage is blocked or full: they last until the page is closed.
-  }
-});
+export const conversations = signal(recall<Message[][]>("sessionStorage", "conversations.1", areConversations));
+conversations.subscribe((written) => remember("sessionStorage", "conversations.1", written));

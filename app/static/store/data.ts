@@ -60,6 +60,15 @@ const listed = serverFound.then(async (found) => {
   stored.value = await (await (found ? request("api/datasets").catch(starters) : starters())).json();
 });
 
+const contents = new WeakMap<File[], ReturnType<typeof readAll>>();
+const readAll = (files: File[]) => Promise.all(files.map((file) => readFile(file, MAX_BYTES)));
+
+/** The files as they were when first read. A browser refuses to read a file that has been edited or moved since. */
+export function contentOf(files: File[]) {
+  if (!contents.has(files)) contents.set(files, readAll(files));
+  return contents.get(files)!;
+}
+
 async function read(wanted: Source, options: ReadOptions): Promise<DataSummary> {
   if (typeof wanted === "string") {
     await listed;
@@ -71,7 +80,7 @@ async function read(wanted: Source, options: ReadOptions): Promise<DataSummary> 
   }
   let size = 0;
   for (const file of wanted) refuseOversize(file.name, (size += file.size));
-  return call("data.load", { files: await Promise.all(wanted.map((file) => readFile(file, MAX_BYTES))), options });
+  return call("data.load", { files: await contentOf(wanted), options });
 }
 
 function refuseOversize(name: string, size: number): void {

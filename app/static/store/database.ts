@@ -1,5 +1,6 @@
-/** IndexedDB, as autosaved models and kept runs both use it. */
+/** IndexedDB, as autosaved models, kept runs and downloaded models all use it. */
 import { openDB, type IDBPDatabase, type StoreNames } from "idb";
+import type { Check } from "./shapes.ts";
 
 export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-"); // randomUUID needs a secure origin
 
@@ -17,4 +18,23 @@ export async function withDatabase<Schema, T>(
   } finally {
     database.close();
   }
+}
+
+/** A store's sound records, and the keys of those that are damaged or from a later release. */
+export async function readAll<Schema, Store extends StoreNames<Schema>>(
+  database: IDBPDatabase<Schema>,
+  store: Store,
+  sound: Check,
+) {
+  const reading = database.transaction(store).objectStore(store);
+  const [keys, all] = await Promise.all([reading.getAllKeys(), reading.getAll()]);
+  return { records: all.filter(sound), unreadable: keys.filter((_, n) => !sound(all[n])) };
+}
+
+export type Trouble = "full" | "newer" | "refused";
+
+/** Why a job failed. A database that a later release has upgraded cannot be opened. */
+export function troubleOf(error: unknown): Trouble {
+  const name = (error as Error | null)?.name;
+  return name === "QuotaExceededError" ? "full" : name === "VersionError" ? "newer" : "refused";
 }

@@ -5,6 +5,7 @@ import { t } from "../strings/recovery.ts";
 import { link } from "./link.ts";
 import { notify } from "./notices.ts";
 import { call, onStart, ranCode } from "./python.ts";
+import { flag, having, number, recordOf, text } from "./shapes.ts";
 import { recall, remember } from "./storage.ts";
 
 export const BACK_ENDS: Record<string, string> = { webgpu: "WebGPU", webgl: "WebGL2", numpy: "NumPy" };
@@ -15,13 +16,25 @@ const LAPSE_MS = 30 * 24 * 3600e3;
 
 export const device = signal<Device | null>(null);
 /** "auto", or a back end's name. */
-export const wanted = signal(link.get("backend") ?? recall<string>("localStorage", "backend.1") ?? "auto");
+export const wanted = signal(link.get("backend") ?? recall<string>("localStorage", "backend.1", text) ?? "auto");
+
+interface Kept {
+  stamp: string;
+  since: number;
+  known: Machine["known"];
+}
+
+const isKept = having({
+  stamp: text,
+  since: number,
+  known: recordOf(having({ flops: number, kernels: having({}), checked: flag })),
+});
 
 const losses = new Map<string, number>();
 let opening: Promise<unknown> = Promise.resolve();
 
 async function open(name: string, { orBest = false, afresh = false }): Promise<void> {
-  const stored = recall<{ stamp: string; since: number; known: Machine["known"] }>("localStorage", "findings.1");
+  const stored = recall<Kept>("localStorage", "findings.1", isKept);
   const kept = !afresh && stored?.stamp === STAMP && Date.now() - stored.since < LAPSE_MS ? stored : null;
   const { deviceMemory = 8 } = navigator as { deviceMemory?: number }; // in GiB, where 8 means 8 or more
   const machine = {
@@ -57,6 +70,6 @@ onStart(async () => {
   await open(wanted.value, { orBest: true });
   const [asked, used] = [wanted.value, device.peek()!.name];
   if (asked === "auto" || asked === used) return;
-  const text = t("notAsAsked", { asked: BACK_ENDS[asked] ?? asked.slice(0, 40), used: BACK_ENDS[used] });
-  notify({ kind: "warning", text, action: { label: t("why"), href: "#device" } });
+  const said = t("notAsAsked", { asked: BACK_ENDS[asked] ?? asked.slice(0, 40), used: BACK_ENDS[used] });
+  notify({ kind: "warning", text: said, action: { label: t("why"), href: "#device" } });
 });

@@ -2,7 +2,8 @@
 import { signal } from "@preact/signals";
 import type { DBSchema, IDBPDatabase } from "idb";
 import type { RunRecord } from "../protocol/runs.generated.ts";
-import { withDatabase } from "./database.ts";
+import { readAll, withDatabase } from "./database.ts";
+import { either, flag, having, instanceOf, listOf, number, oneOf, orNull, recordOf, text } from "./shapes.ts";
 
 export const VERSION = 1;
 export const LONGEST_NAME = 80;
@@ -21,9 +22,23 @@ interface Schema extends DBSchema {
   runs: { key: string; value: Run };
 }
 
+export const isRun = having({
+  version: oneOf(VERSION),
+  id: text,
+  began: number,
+  number,
+  name: text,
+  facts: recordOf(orNull(either(text, number, flag, listOf(text)))),
+  losses: instanceOf(Float32Array),
+  seconds: instanceOf(Float32Array),
+  validation: listOf(listOf(orNull(number))),
+});
+
 /** Newest first. */
 export const runs = signal<Run[]>([]);
 export const unstored = signal(false);
+/** The ids of those that are damaged or from a later release. Only the user deletes them. */
+export const unreadableRuns = signal<string[]>([]);
 
 const newestFirst = (all: Run[]) => all.sort((a, b) => b.began - a.began);
 let queue: Promise<unknown> = Promise.resolve();
@@ -37,7 +52,8 @@ function store(job: (database: IDBPDatabase<Schema>) => Promise<unknown>): Promi
 export function loadRuns(): Promise<unknown> {
   const before = new Set(runs.peek());
   return store(async (database) => {
-    const stored = (await database.getAll("runs")).filter(({ version }) => version === VERSION);
+    const { records: stored, unreadable } = await readAll(database, "runs", isRun);
+    unreadableRuns.value = unreadable;
     const ours = runs.peek().filter((run) => unstored.peek() || !before.has(run));
     runs.value = newestFirst([...ours, ...stored.filter(({ id }) => !ours.some((run) => run.id === id))]);
   });
@@ -50,6 +66,7 @@ export function keep(run: Run): void {
 
 export function forget(id: string): void {
   runs.value = runs.peek().filter((run) => run.id !== id);
+  unreadableRuns.value = unreadableRuns.peek().filter((other) => other !== id);
   void store((database) => database.delete("runs", id));
 }
 

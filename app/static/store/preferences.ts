@@ -1,26 +1,16 @@
 /** The language and colours, remembered where the browser allows it. */
 import { effect, signal, type Signal } from "@preact/signals";
 import { link } from "./link.ts";
+import { oneOf } from "./shapes.ts";
+import { recall, remember } from "./storage.ts";
 
+/** The page's address comes first, but only a choice made on the page is remembered. */
 function remembered<T extends string>(name: string, options: readonly T[], fallback: T): Signal<T> {
-  const key = `chalklm.${name}`;
-  let stored: string | null = null;
-  try {
-    stored = localStorage.getItem(key);
-  } catch {
-    // Storage is blocked: the choice lasts until the page is closed.
-  }
-  const first = options.find((option) => option === (link.get(name) ?? stored)) ?? fallback;
+  const linked = options.find((option) => option === link.get(name));
+  const first = linked ?? recall<T>("localStorage", `${name}.1`, oneOf(...options)) ?? fallback;
   const choice = signal(first);
   let changed = false;
-  choice.subscribe((value) => {
-    changed ||= value !== first;
-    try {
-      if (changed) localStorage.setItem(key, value);
-    } catch {
-      // As above.
-    }
-  });
+  choice.subscribe((value) => (changed ||= value !== first) && remember("localStorage", `${name}.1`, value));
   return choice;
 }
 

@@ -1,7 +1,7 @@
 /** Keeps each run as it trains. */
 import { signal } from "@preact/signals";
 import { newId } from "./database.ts";
-import { keep, loadRuns, makeRoom, runs, VERSION, type Run } from "./kept.ts";
+import { isRun, keep, loadRuns, makeRoom, runs, VERSION, type Run } from "./kept.ts";
 import { report } from "./notices.ts";
 import { call, on, pythonState } from "./python.ts";
 import { phase } from "./run.ts";
@@ -32,17 +32,19 @@ function fresh() {
 function record(of: NonNullable<typeof stretch>): void {
   due = performance.now() + EVERY_MS;
   const asked = report(() => call("runs.record", {})); // now, before another model can come into hand
-  queue = queue.then(async () => {
+  const update = async () => {
     const made = await asked;
     if (!made) return;
     if (!of.id) await loadRuns();
     const before = of.id ? runs.peek().find(({ id }) => id === of.id) : continued(made.losses, of.from);
     const { version, id, began, number, name } = before ?? fresh();
     const run = { ...before, ...made, version, id, began, number, name }; // edited code must not name another run
+    if (!isRun(run)) return;
     of.id = run.id;
     keep(run);
     if (of === stretch) recording.value = run.id;
-  });
+  };
+  queue = queue.then(() => report(update));
 }
 
 on("train.Report", ({ progress, losses }) => {

@@ -7,10 +7,11 @@ import { conversations } from "./conversations.ts";
 import { chooseData, readOptions, source } from "./data.ts";
 import { countLoss } from "./device.ts";
 import { model } from "./model.ts";
-import { attempt, dismiss, notify, Problem, report, type Message } from "./notices.ts";
+import { attempt, dismiss, notify, report, type Message } from "./notices.ts";
 import { onCrash, pythonState, startPython } from "./python.ts";
 import { curves, keepGoing, phase, step } from "./run.ts";
 import { listSaves, readSave, type Save, type Text } from "./saves.ts";
+import { text as isText } from "./shapes.ts";
 import { recall, remember } from "./storage.ts";
 import { openCleanly } from "./trust.ts";
 
@@ -39,7 +40,6 @@ async function restore(save: Save, { own = true, goOn = save.entry.running, caus
 /** Opens a copy, so that a tab which is still working on that model is not disturbed. */
 export async function openSave(id: string): Promise<void> {
   const save = await readSave(id);
-  if (!save) throw new Problem(t("gone"));
   await openCleanly(() => restore(save, { own: false }));
 }
 
@@ -51,18 +51,18 @@ export async function stopPython(cause: string): Promise<void> {
   else notify({ kind: "warning", text: cause });
 }
 
-const reloadedSave = recall<string>("sessionStorage", "save.1");
+const reloadedSave = recall<string>("sessionStorage", "save.1", isText);
 
 /** After a reload the tab's own model comes back, and this gives true. Any other visit is offered the newest. */
 export async function recoverOnOpening(offer: boolean): Promise<boolean> {
   const [visit] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-  // Storage that cannot be read holds nothing to bring back. The first autosave will report it.
-  const save = visit?.type === "reload" && reloadedSave ? await readSave(reloadedSave).catch(() => null) : null;
+  const save = visit?.type === "reload" && reloadedSave ? await report(() => readSave(reloadedSave)) : null;
   remember("sessionStorage", "save.1", save?.entry.id ?? null);
   if (save) {
     await restore(save, {});
     return true;
   }
+  // Storage that cannot be read holds nothing to offer. The first autosave will report it.
   const [newest] = offer ? await listSaves().catch(() => []) : [];
   if (newest && Date.now() - newest.time < OFFER_MS) {
     const message: Message = {

@@ -3,7 +3,11 @@ import { signal } from "@preact/signals";
 import type { DBSchema, IDBPDatabase } from "idb";
 import type { Message } from "../protocol/conversations.generated.ts";
 import type { ReadOptions } from "../protocol/data.generated.ts";
-import { newId, withDatabase } from "./database.ts";
+import { t } from "../strings/recovery.ts";
+import { areConversations } from "./conversations.ts";
+import { newId, readAll, troubleOf, withDatabase } from "./database.ts";
+import { Problem } from "./notices.ts";
+import { either, flag, having, instanceOf, listOf, number, oneOf, orNull, text } from "./shapes.ts";
 
 export const VERSION = 1;
 const STORES = ["entries", "checkpoints", "texts"] as const;
@@ -24,7 +28,7 @@ export interface Entry {
 
 /** What the model learns from: a listed dataset or the user's files, and any conversations in the editor. */
 export interface Text {
-  source: string | { name: string; content: ArrayBuffer }[];
+  source: string | { name: string; content: Uint8Array<ArrayBuffer> }[];
   options: ReadOptions;
   conversations: Message[][] | null;
 }
@@ -41,23 +45,39 @@ interface Schema extends DBSchema {
   texts: { key: string; value: Save["text"] };
 }
 
+const isEntry = having({ version: oneOf(VERSION), id: text, time: number, name: text, step: number, bytes: number });
+const isSave = having({ entry: isEntry, checkpoint: instanceOf(Uint8Array) });
+const isText = having({
+  source: either(text, listOf(having({ name: text, content: instanceOf(Uint8Array) }))),
+  options: having({ encoding: orNull(text), column: orNull(text), header: orNull(flag), lines: orNull(flag) }),
+  conversations: orNull(areConversations),
+});
+
 /** Newest first, as last read. */
 export const entries = signal<Entry[]>([]);
+/** The ids of those that are damaged or from a later release. Only the user deletes them. */
+export const unreadableSaves = signal<string[]>([]);
 
 const withSaves = <T>(job: (database: IDBPDatabase<Schema>) => Promise<T>) =>
   withDatabase("chalklm-saves", STORES, job);
 
 export async function listSaves(): Promise<Entry[]> {
-  const all = await withSaves((database) => database.getAll("entries"));
-  return (entries.value = all.filter(({ version }) => version === VERSION).sort((a, b) => b.time - a.time));
+  const { records, unreadable } = await withSaves((database) => readAll(database, "entries", isEntry));
+  unreadableSaves.value = unreadable;
+  return (entries.value = records.sort((a, b) => b.time - a.time));
 }
 
-export function readSave(id: string): Promise<Save | null> {
-  return withSaves(async (database) => {
+/** A model whose text is damaged comes without it. */
+export async function readSave(id: string): Promise<Save> {
+  const [entry, checkpoint, learnt] = await withSaves((database) => {
     const reading = database.transaction(STORES);
-    const [entry, checkpoint, text] = await Promise.all(STORES.map((name) => reading.objectStore(name).get(id)));
-    return (entry as Entry | undefined)?.version === VERSION ? ({ entry, checkpoint, text } as Save) : null;
+    return Promise.all(STORES.map((name) => reading.objectStore(name).get(id)));
+  }).catch((error) => {
+    throw new Problem(t(troubleOf(error) === "newer" ? "damaged" : "gone"));
   });
+  const save = { entry, checkpoint, text: isText(learnt) ? learnt : null };
+  if (!isSave(save)) throw new Problem(t(entry ? "damaged" : "gone"));
+  return save as Save;
 }
 
 /**

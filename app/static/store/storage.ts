@@ -1,18 +1,32 @@
-/** Small values in the browser's storage. Where that is blocked or full, they are simply not remembered. */
+/**
+ * Small values in the browser's storage, as JSON. Each name ends in its format's version, so a later release's values
+ * are never seen. Where storage is blocked or full, they are simply not remembered.
+ */
+import { signal } from "@preact/signals";
+import type { Check } from "./shapes.ts";
 
 type Area = "localStorage" | "sessionStorage";
+type Name = `${string}.${number}`;
 
-export function recall<T>(area: Area, name: string): T | null {
+/** Whether a damaged value has been thrown away. */
+export const discarded = signal(false);
+
+export function recall<T>(area: Area, name: Name, sound: Check): T | null {
   try {
-    return JSON.parse(window[area].getItem(`chalklm.${name}`) ?? "null");
-  } catch {
-    return null;
+    const value = JSON.parse(window[area].getItem(`chalklm.${name}`) ?? "null");
+    if (value === null || sound(value)) return value;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) return null;
   }
+  remember(area, name, null);
+  discarded.value = true;
+  return null;
 }
 
-export function remember(area: Area, name: string, value: unknown): void {
+export function remember(area: Area, name: Name, value: unknown): void {
   try {
-    window[area].setItem(`chalklm.${name}`, JSON.stringify(value));
+    if (value === null) window[area].removeItem(`chalklm.${name}`);
+    else window[area].setItem(`chalklm.${name}`, JSON.stringify(value));
   } catch {
     // See above.
   }

@@ -56,6 +56,15 @@ export const t = catalogue({
   ],
   takeSuggestion: ["Use these settings", "Käytä näitä asetuksia"],
   saves: ["Saved in this browser", "Tallessa tässä selaimessa"],
+  unreadable: [
+    "Some of what is stored here ({count}) is damaged, or was made by a newer ChalkLM, so it is not listed.",
+    "Osa tallennetuista ({count}) on vioittunut tai tehty uudemmalla ChalkLM:llä, joten niitä ei näytetä.",
+  ],
+  deleteUnreadable: ["Delete those", "Poista ne"],
+  sureUnreadable: [
+    "Delete them for good? A newer ChalkLM may be able to open them.",
+    "Poistetaanko ne pysyvästi? Uudempi ChalkLM voi ehkä avata ne.",
+  ],
   noSaves: ["Models are saved here by themselves as they learn.", "Mallit tallentuvat tänne itsestään oppiessaan."],
   model: ["Model", "Malli"],
   step: ["Step", "Askel"],

@@ -16,6 +16,18 @@ export const t = catalogue({
     "This browser does not let the page store anything, so your model is not being saved. Download it before you leave.",
     "Tämä selain ei anna sivun tallentaa mitään, joten malliasi ei tallenneta. Lataa se koneelle ennen kuin poistut.",
   ],
+  newer: [
+    "A newer ChalkLM has used this browser’s storage, so your model is not being saved. Download it before you leave.",
+    "Uudempi ChalkLM on käyttänyt selaimen tallennustilaa, joten malliasi ei tallenneta. Lataa se koneelle ennen kuin poistut.",
+  ],
+  damaged: [
+    "That save is damaged, or was made by a newer ChalkLM. The Device page lists the others.",
+    "Tallennus on vioittunut tai tehty uudemmalla ChalkLM:llä. Muut tallennukset ovat Laite-sivulla.",
+  ],
+  discarded: [
+    "A setting or a draft that this browser had stored was damaged, so it has been reset.",
+    "Selaimeen tallennettu asetus tai luonnos oli vioittunut, joten se nollattiin.",
+  ],
   tooLarge: [
     "This model is too large to be saved automatically. If you change it, download it before you leave.",
     "Tämä malli on liian suuri automaattisesti tallennettavaksi. Jos muutat sitä, lataa se koneelle ennen kuin poistut.",
@@ -23,7 +35,10 @@ export const t = catalogue({
   restored: ["{name} is back, as it was saved at step {step}.", "{name} on palautettu askeleen {step} tallennuksesta."],
   offer: ["This browser has {name}, saved at step {step}.", "Selaimessa on tallessa {name}, askeleelta {step}."],
   bringBack: ["Bring it back", "Palauta se"],
-  gone: ["That save has been deleted. Choose another.", "Tallennus on poistettu. Valitse toinen."],
+  gone: [
+    "That save has been deleted. The Device page lists the others.",
+    "Tallennus on poistettu. Muut tallennukset ovat Laite-sivulla.",
+  ],
   deviceLost: [
     "The graphics card stopped answering, so it was started again.",
     "Näytönohjain lakkasi vastaamasta, joten se käynnistettiin uudelleen.",

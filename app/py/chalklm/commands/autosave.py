@@ -19,12 +19,14 @@ class Snapshot:
     name: str
     step: int
     fresh: bool  # whether it is another model than that of the last snapshot
+    new_run: bool  # whether it has begun to learn from a text since then
     content: bytes | None  # a checkpoint; None if the model is too large
 
 
 class _Last:
     def __init__(self) -> None:
         self.held: Callable[[], Held | None] = lambda: None
+        self.trainer: Callable[[], object] = lambda: None
 
 
 @command
@@ -34,7 +36,10 @@ async def take(session: Session) -> Snapshot:
     step = held.trainer.step if held.trainer else len(held.history().losses)
     content = await checkpoint.save(session) if small else None
     fresh, last.held = last.held() is not held, weakref.ref(held)
-    return Snapshot(held.name, step, fresh, content)
+    new_run = held.trainer is not None and last.trainer() is not held.trainer
+    if held.trainer is not None:
+        last.trainer = weakref.ref(held.trainer)
+    return Snapshot(held.name, step, fresh, new_run, content)
 
 
 @command

@@ -9,8 +9,8 @@ import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNum
 import { classHighlighter } from "@lezer/highlight";
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { withPlainNewlines } from "../../store/examples.ts";
 import "./code.css";
-import { withPlainNewlines } from "./files.ts";
 
 export interface Mark {
   line: number;

@@ -6,13 +6,13 @@ import { SelectField } from "../../components/Field.tsx";
 import { Icon } from "../../components/Icon.tsx";
 import type { Remark } from "../../protocol/code.generated.ts";
 import { checkDraft, desk, edit, replaceDraft, review } from "../../store/code.ts";
+import { EXAMPLES, NAMES, ORIGINAL } from "../../store/examples.ts";
 import { saveFile } from "../../store/files.ts";
 import { model } from "../../store/model.ts";
 import { attempt, notify } from "../../store/notices.ts";
 import { call } from "../../store/python.ts";
 import { t } from "../../strings/code.ts";
 import { Editor, goToLine, type Mark } from "./Editor.tsx";
-import { EXAMPLES, NAMES, ORIGINAL } from "./files.ts";
 
 const PAUSE_MS = 900;
 

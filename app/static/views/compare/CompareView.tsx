@@ -1,7 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { Notice } from "../../components/Notice.tsx";
 import { Intro } from "../../components/Page.tsx";
-import { loadRuns, runs, unstored } from "../../store/kept.ts";
+import { Unreadable } from "../../components/Unreadable.tsx";
+import { forget, loadRuns, runs, unreadableRuns, unstored } from "../../store/kept.ts";
 import { t } from "../../strings/compare.ts";
 import { t as shellText } from "../../strings/shell.ts";
 import "./compare.css";
@@ -16,6 +17,7 @@ export default function CompareView() {
     <>
       <Intro title={t("title")} lead={t("lead")} />
       {unstored.value && <Notice kind="warning" text={t("unstored")} />}
+      <Unreadable ids={unreadableRuns.value} remove={forget} />
       {runs.value.length > 0 ? (
         <>
           <Overlay />

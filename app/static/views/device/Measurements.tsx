@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { Card } from "../../components/Page.tsx";
+import { Table } from "../../components/Table.tsx";
 import type { KernelResult } from "../../protocol/device.generated.ts";
 import type { Profile } from "../../protocol/profile.generated.ts";
 import { choices } from "../../store/choices.ts";
@@ -11,7 +12,6 @@ import { call, on } from "../../store/python.ts";
 import { phase } from "../../store/run.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/device.ts";
-import { Table } from "./Table.tsx";
 
 export const kernels = signal<KernelResult[]>([]);
 export const profile = signal<Profile | null>(null);

@@ -1,11 +1,11 @@
 import { useSignal } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { Card } from "../../components/Page.tsx";
+import { Table } from "../../components/Table.tsx";
 import type { Device } from "../../protocol/device.generated.ts";
 import { offline } from "../../store/offline.ts";
 import { t } from "../../strings/device.ts";
 import { kernels, profile } from "./Measurements.tsx";
-import { Table } from "./Table.tsx";
 
 const REPORTED_KERNELS = 12;
 

@@ -1,20 +1,19 @@
 import { useEffect } from "preact/hooks";
 import { Card } from "../../components/Page.tsx";
+import { Table } from "../../components/Table.tsx";
+import { Unreadable } from "../../components/Unreadable.tsx";
 import { saveFile } from "../../store/files.ts";
-import { attempt, Problem } from "../../store/notices.ts";
+import { attempt } from "../../store/notices.ts";
 import { offline } from "../../store/offline.ts";
 import { language } from "../../store/preferences.ts";
 import { openSave } from "../../store/recovery.ts";
 import { phase } from "../../store/run.ts";
-import { deleteSave, entries, listSaves, readSave, type Entry } from "../../store/saves.ts";
+import { deleteSave, entries, listSaves, readSave, unreadableSaves, type Entry } from "../../store/saves.ts";
 import { formatBytes, formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/device.ts";
-import { t as tRecovery } from "../../strings/recovery.ts";
-import { Table } from "./Table.tsx";
 
 async function download({ id, name }: Entry): Promise<void> {
   const save = await readSave(id);
-  if (!save) throw new Problem(tRecovery("gone"));
   saveFile(`${name}.chalklm.zip`, save.checkpoint, "application/zip");
 }
 
@@ -48,6 +47,7 @@ export function Saves() {
       ) : (
         <p class="muted">{t("noSaves")}</p>
       )}
+      <Unreadable ids={unreadableSaves.value} remove={(id) => attempt(() => deleteSave(id))} />
       <p data-testid="offline">{t(offline.value)}</p>
     </Card>
   );

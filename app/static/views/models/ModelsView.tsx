@@ -3,7 +3,8 @@ import { Field } from "../../components/Field.tsx";
 import { FileButton, FileDrop } from "../../components/FileDrop.tsx";
 import { Icon } from "../../components/Icon.tsx";
 import { Card, Intro } from "../../components/Page.tsx";
-import { forget, kept } from "../../store/downloads.ts";
+import { Unreadable } from "../../components/Unreadable.tsx";
+import { forget, kept, unreadableDownloads } from "../../store/downloads.ts";
 import { openAddress, openChosen, openTyped } from "../../store/library.ts";
 import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
@@ -106,12 +107,13 @@ function FromWeb() {
             >
               {t("open")}
             </button>
-            <button class="quiet" aria-label={`${t("remove")} ${name}`} onClick={() => attempt(() => forget(each))}>
+            <button class="quiet" aria-label={`${t("remove")} ${name}`} onClick={() => attempt(() => forget(url))}>
               {t("remove")}
             </button>
           </div>
         );
       })}
+      <Unreadable ids={unreadableDownloads.value} remove={(url) => attempt(() => forget(url))} />
     </Card>
   );
 }

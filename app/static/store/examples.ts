@@ -1,7 +1,7 @@
 /** The package's own model file and examples, so that the editor need not wait for Python or take its word. */
-import gpt from "../../../py/chalklm/models/gpt.py?raw";
+import gpt from "../../py/chalklm/models/gpt.py?raw";
 
-const found = import.meta.glob<string>("../../../py/chalklm/examples/[a-z]*.py", {
+const found = import.meta.glob<string>("../../py/chalklm/examples/[a-z]*.py", {
   query: "?raw",
   import: "default",
   eager: true,
@@ -20,5 +20,5 @@ export const NAMES = [
   "own_optimiser",
 ] as const;
 export const EXAMPLES = new Map<string, string>(
-  NAMES.map((name) => [name, withPlainNewlines(found[`../../../py/chalklm/examples/${name}.py`])]),
+  NAMES.map((name) => [name, withPlainNewlines(found[`../../py/chalklm/examples/${name}.py`])]),
 );

@@ -1,14 +1,23 @@
 import type { ComponentChildren } from "preact";
 
-/** Each row's first cell is its heading. It scrolls when it is too wide or too long. */
-export function Table({ label, head, rows }: { label: string; head: string[]; rows: ComponentChildren[][] }) {
+interface Props {
+  label: string;
+  head: ComponentChildren[];
+  /** Each row's first cell is its heading. */
+  rows: ComponentChildren[][];
+  /** In place of the usual look, which suits figures. */
+  class?: string;
+}
+
+/** It scrolls when it is too wide or too long. */
+export function Table({ label, head, rows, class: look = "figure-table" }: Props) {
   return (
-    <div class="scroll device-table" role="group" aria-label={label} tabIndex={0}>
+    <div class={`scroll ${look}`} role="group" aria-label={label} tabIndex={0}>
       <table>
         <thead>
           <tr>
-            {head.map((heading) => (
-              <th key={heading} scope="col">
+            {head.map((heading, column) => (
+              <th key={column} scope="col">
                 {heading}
               </th>
             ))}
