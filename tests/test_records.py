@@ -41,8 +41,9 @@ def test_what_json_cannot_hold_becomes_null():
     [
         ({}, "it has no 'count'"),
         ({"count": True}, "it.count should be a whole number, not True"),
+        ({"count": 10**400}, "it.count should be a whole number, not 10000"),
         ({"count": 1, "extra": 1}, "unknown entry 'extra'"),
-        ({"count": 1, "inner": {"x": {"kind": "c"}}}, "it.inner.x.kind should be 'a' or 'b'"),
+        ({"count": 1, "inner": {"x": {"kind": "c"}}}, r"it.inner\['x'\].kind should be 'a' or 'b'"),
         ({"count": 1, "inner": {"x": {"kind": "a", "points": [[1, float("nan")]]}}}, r"points\[0\]\[1\]"),
     ],
 )

@@ -64,9 +64,9 @@ def as_parquet(records, **options):
     return out.getvalue()
 
 
-def as_zip(members):
+def as_zip(members, method=zipfile.ZIP_DEFLATED):
     out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(out, "w", method) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
     return out.getvalue()

@@ -1,5 +1,6 @@
 import json
 import unicodedata
+import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -118,6 +119,7 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes():
         ("Zoë\nJosé\nBjörn\nFrançois\n", "cp1252"),
         ("Мороз и солнце; день чудесный! Ещё ты дремлешь, друг прелестный.", "cp1251"),
         ("吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ。", "shift_jis"),
+        ("天地玄黄，宇宙洪荒。日月盈昃，辰宿列张。寒来暑往，秋收冬藏。我们今天学习中文。", "gb18030"),
         ("BMW makes cars \x1b[31min red\x1b[0m", "utf-8"),
         ("Emma\0\nZoë\nJosé\nBjörn\n", "utf-8"),
         ("plain " * 60_000 + "until the café at the very end", "cp1252"),
@@ -126,6 +128,15 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes():
 )
 def test_encodings_are_recognised(text, encoding):
     assert read("a.txt", text.encode(encoding)) == [text]
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_a_corrupt_byte_in_utf8_is_left_out_and_counted(encoding):
+    text = "Hyvää päivää, café\n" * 3
+    for damaged, wanted in [(b"\xff" + text.encode(), text), ("é☃".encode()[:-2], "é")]:
+        dataset = read_files([("a.txt", damaged)], encoding=encoding)
+        assert (dataset.documents, dataset.sources[0].encoding) == ([wanted], "utf-8")
+        assert dataset.left_out == {("a.txt", "damaged bytes, which are not UTF-8"): 1}
 
 
 def test_the_encoding_can_be_chosen():
@@ -199,6 +210,8 @@ BAD = [
     ("a.parquet", as_parquet([{"text": "a"}])[:-9], "damaged"),
     ("a.zip", as_zip({"b.png": PNG}), "no text to use.*picture"),
     ("a.zip", as_zip({"b.jsonl": '"a"\n{'}), "a.zip/b.jsonl, line 2"),
+    ("a.zip", as_zip({"a.txt": "hi"}, zipfile.ZIP_BZIP2), "unusual kind of compression"),
+    ("a.zip", b"PK\5\6" + b"PK\1\2" * 10_001, "10,000 files"),
     ("a.zip", nested_zips(4), "more than 3 deep"),
 ]
 

@@ -59,7 +59,7 @@ def test_bfloat16_is_widened():
         (b"", "header claims"),
         (b"\xff" * 64, "header claims"),
         (file_of([]), "should be an object"),
-        (file_of(b"[" * 100_000), "recursion"),
+        (file_of(b"[" * 100_000), "64 levels deep"),
         (file_of({"x": entry((2**20, 2**20), (0, 2**42))}), "impossible shape"),
         (file_of({"x": entry((-1, -2))}), "impossible shape"),
         (file_of({"x": entry((3,))}), "does not fit"),

@@ -10,7 +10,7 @@ import zipfile
 import numpy as np
 import safetensors.numpy
 
-from chalklm.files.foreign.peer import peer_members
+from chalklm.files.foreign.peer_export import peer_members
 from chalklm.models import GPT, GPTConfig
 from chalklm.tokenisers import CharTokeniser
 from tests.small import TEXT

@@ -64,7 +64,7 @@ def from_json(kind: Any, value: Any, where: str, blobs: Sequence[Any] = ()) -> A
         return value
     if kind is float and type(value) in (int, float) and abs(value) < 1e308:
         return float(value)
-    if kind in (str, int, bool, types.NoneType) and type(value) is kind:
+    if kind in (str, int, bool, types.NoneType) and type(value) is kind and (kind is not int or abs(value) < 2**63):
         return value
     if origin in UNIONS:
         problems = []
@@ -82,7 +82,7 @@ def from_json(kind: Any, value: Any, where: str, blobs: Sequence[Any] = ()) -> A
             return tuple(items) if origin is tuple else items
     if isinstance(value, dict):
         if origin in MAPS:
-            return {key: from_json(parameters[1], item, f"{where}.{key}", blobs) for key, item in value.items()}
+            return {k: from_json(parameters[1], item, f"{where}[{k!r:.40}]", blobs) for k, item in value.items()}
         if dataclasses.is_dataclass(kind) and isinstance(kind, type):
             return kind(**from_fields(fields_of(kind), value, where, blobs))
         if kind in (bytes, IO[bytes], Floats) and value.get("$blob") in range(len(blobs)):
@@ -93,7 +93,8 @@ def from_json(kind: Any, value: Any, where: str, blobs: Sequence[Any] = ()) -> A
 
 def known_fields(kind: type[T], value: object, where: str) -> T:
     """The dataclass `kind` from a JSON object that may hold more besides."""
-    entries, fields = from_json(dict[str, Any], value, where), fields_of(kind)
+    record: type = kind
+    entries, fields = from_json(dict[str, Any], value, where), fields_of(record)
     return kind(**from_fields(fields, {name: entries[name] for name in fields if name in entries}, where))
 
 

@@ -13,7 +13,7 @@ from chalklm.commands.library import Caution
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
-from chalklm.files.foreign.peer import peer_architecture, peer_members
+from chalklm.files.foreign.peer_export import peer_architecture, peer_members
 from chalklm.files.foreign.transformers import transformers_architecture, transformers_members
 from chalklm.files.members import Members
 from chalklm.files.saving import replacing

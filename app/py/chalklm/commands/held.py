@@ -25,7 +25,6 @@ class Held:
     saved_run: Run | None = None  # from a checkpoint, until its text is here and a trainer takes it up
     samples: list[Sample] = field(default_factory=list)
     extras: dict[str, bytes] = field(default_factory=dict)
-    requires: list[str] = field(default_factory=list)
     before: Held | None = None  # as it was before its latest fine-tuning
     _generator: Generator | None = None
 
@@ -37,7 +36,7 @@ class Held:
         model.write_weights(checkpoint.weights)
         for adapter in checkpoint.adapters:
             adapter.add_to(model)
-        held = cls(model, checkpoint.tokeniser, checkpoint.name, extras=checkpoint.extras, requires=checkpoint.requires)
+        held = cls(model, checkpoint.tokeniser, checkpoint.name, extras=checkpoint.extras)
         if run := checkpoint.run:
             held.saved_run, held.source, held.samples = run, run.source.name, list(run.samples)
         return held
@@ -61,7 +60,6 @@ class Held:
             self.name,
             None,
             self.extras,
-            self.requires,
             adapters,
             source_of(model),
         )

@@ -6,7 +6,6 @@ MAX_BYTES = 100_000_000  # of the files together; again of all that they unpack 
 MAX_DOCUMENTS = 2_000_000
 MAX_FILES = 10_000  # counting those inside zips
 MAX_ZIP_DEPTH = 3
-MAX_JSON_DEPTH = 64
 MAX_COLUMNS = 1000
 MAX_PDF_PAGES = 5000
 

@@ -109,14 +109,17 @@ class _Reading:
 
     def _zip(self, source: Source, content: bytes, depth: int) -> Job[None]:
         """Reads a zip's members, or sets the format if it is an Office file."""
+        # Counted by their marks, since zipfile would first make an object for each.
+        if self.unpacked_files + content.count(b"PK\x01\x02") > limits.MAX_FILES:
+            raise ChalkError(f"{source.name} holds more than the limit of {limits.MAX_FILES:,} files. Use fewer.")
         with parsing(source, "zip"):
             archive = zipfile.ZipFile(io.BytesIO(content))
         # zipfile never yields more than the size that a member declares.
         self.unpacked_bytes += sum(member.file_size for member in archive.infolist())
         self.unpacked_files += len(archive.infolist())
         limits.refuse_oversize(source.name, self.unpacked_bytes, "unpacks to")
-        if self.unpacked_files > limits.MAX_FILES:
-            raise ChalkError(f"{source.name} holds more than the limit of {limits.MAX_FILES:,} files. Use fewer.")
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in archive.infolist()):
+            raise ChalkError(f"{source.name} uses an unusual kind of compression. Unpack it, and choose its files.")
         names = set(archive.namelist())
         source.format = next((BY_MEMBER[name] for name in BY_MEMBER if name in names), "zip")
         if source.format != "zip":
@@ -126,7 +129,7 @@ class _Reading:
         if depth >= limits.MAX_ZIP_DEPTH:
             raise ChalkError(f"{source.name} nests zips more than {limits.MAX_ZIP_DEPTH} deep. Unpack it first.")
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            if member.is_dir():
+            if member.filename.endswith("/"):
                 continue
             if _is_clutter(member.filename):
                 self.dataset.leave_out(source, "hidden and system files")

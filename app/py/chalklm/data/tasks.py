@@ -72,7 +72,7 @@ TASKS = {"addition": _addition, "reversing": _reversing, "sorting": _sorting, "b
 def make_task(name: str) -> Task:
     """The same examples every time, so that runs compare."""
     if name not in TASKS:
-        raise ChalkError(f"There is no task called {name!r}. Choose one of: {', '.join(TASKS)}.")
+        raise ChalkError(f"There is no task called {name!r:.40}. Choose one of: {', '.join(TASKS)}.")
     chance = random.Random(name)
     distinct: dict[Example, None] = {}
     while len(distinct) < UNSEEN + EXAMPLES:
@@ -93,9 +93,8 @@ async def score(
     missed = []
     for example in examples:
         question, answer = (tokeniser.encode(text).tolist() for text in example)
-        rows = (await logits([tokeniser.specials[BOS], *question, *answer]))[
-            len(question) :
-        ]  # (len(answer) + 1, vocabulary)
+        scores = await logits([tokeniser.specials[BOS], *question, *answer])
+        rows = scores[len(question) :]  # (len(answer) + 1, vocabulary)
         if allowed[rows[:, allowed].argmax(axis=1)].tolist() != [*answer, tokeniser.specials[EOS]]:
             missed.append(example)
     return Score(len(examples) - len(missed), len(examples), missed)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Any, Self
 
-import numpy as np
-
 from chalklm.errors import ChalkError
 from chalklm.files.archive import Archive, open_archive
+from chalklm.files.contents import check_savable, finite
 from chalklm.files.manifest import MANIFEST, Format
 from chalklm.files.members import Members
 from chalklm.graph import Array, Shape
@@ -61,24 +60,23 @@ def read_adapters(archive: Archive, shapes: dict[str, Shape]) -> list[SavedAdapt
         for name in entry.covers:
             shape = shapes.get(name, ())
             wanted |= {f"{n}/{name}.A": (*shape[:1], entry.rank), f"{n}/{name}.B": (entry.rank, *shape[1:])}
-    found = {name: tuple(tensor.shape) for name, tensor in tensors.entries.items()}
+    found = tensors.shapes
     for name in sorted(found.keys() | wanted.keys()):
-        if found.get(name) != wanted.get(name):
+        if found.get(name) != wanted.get(name) or len(found[name]) != 2:
             raise ChalkError(
                 f"The adapter in {archive.name} was made for another model: its {name.partition('/')[2]!r:.60} does "
                 "not fit. Open the model that it was trained on."
             )
     adapters = [SavedAdapter(entry, {}) for entry in entries]
     for name, array in tensors:
-        if not np.isfinite(array).all():
-            raise ValueError(f"{name!r:.60} in {WEIGHTS} holds values that are not numbers")
         number, _, part = name.partition("/")
-        adapters[int(number)].weights[part] = array.astype(np.float32, copy=False)
+        adapters[int(number)].weights[part] = finite(name, array)
     return adapters
 
 
 def write_adapter(stream: IO[bytes], adapter: SavedAdapter) -> None:
     records, tensors = adapter_members([adapter])
+    check_savable(tensors)
     Members({MANIFEST: FORMAT.manifest(name=adapter.entry.name)} | records, tensors).write_zip(stream)
 
 

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from chalklm.errors import ChalkError
+from chalklm.files.contents import plain_name
 
 HUB = "https://huggingface.co"
+LONGEST_ADDRESS = 8000
 REPOSITORY = r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*"
 
 
@@ -26,12 +28,23 @@ def locate(text: str) -> Address:
             return Address(
                 repository.partition("/")[2], f"{HUB}/{repository}/resolve/{revision}/", repository, revision
             )
-    if not re.fullmatch(r"(?i)https?://[^\s/\[\]]+(/.*)?|https?://\[[0-9a-f:]+\](:\d+)?(/.*)?", text):
+    url = re.sub(rf"^({re.escape(HUB)}/{REPOSITORY})/blob/", r"\1/resolve/", text)  # from the page about a file
+    url = re.sub(r"(?<=/)config\.json$", "", url)
+    parts = _split(url)
+    if parts is None:
         raise ChalkError(
             f"{text!r:.80} is not an address. Give one that begins with https://, "
             "or a Hugging Face repository such as distilbert/distilgpt2."
         )
-    url = re.sub(rf"^({re.escape(HUB)}/{REPOSITORY})/blob/", r"\1/resolve/", text)  # from the page about a file
-    url = re.sub(r"(?<=/)config\.json$", "", url)
-    parts = urlsplit(url)
-    return Address(unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.netloc, url)
+    return Address(plain_name(unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.netloc), url)
+
+
+def _split(url: str) -> SplitResult | None:
+    """A backslash or a user name before the host can make an address seem to be another site's."""
+    try:
+        parts = urlsplit(url)
+        web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return None
+    plain = url.isprintable() and len(url) <= LONGEST_ADDRESS and not re.search(r"[\\@ ]", parts.netloc)
+    return parts if web and plain else None

@@ -1,8 +1,8 @@
 """Zips and folders that come from other people, read within limits."""
 
 import contextlib
-import json
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from chalklm.errors import ChalkError
+from chalklm.files.contents import parse_json
 from chalklm.files.safetensors import MAX_HEADER_BYTES, SafetensorsReader
 from chalklm.records import from_json
 
@@ -20,6 +21,7 @@ MAX_JSON_BYTES = 32 << 20
 MAX_EXPANSION = 10  # weights hardly compress
 FREE_EXPANSION_BYTES = 32 << 20  # below this, any ratio will do
 
+_NOT_A_MEMBER = re.compile(r"^__MACOSX/|\.DS_Store\Z|(^|/)\Z")  # macOS's clutter, and folders
 # What zipfile, json and records raise on bytes that are not what they should be.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError)
 
@@ -27,9 +29,10 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, Run
 class Archive:
     def __init__(self, name: str, sizes: Mapping[str, int], opener: Callable[[str], IO[bytes]]) -> None:
         """If all the files lie in one folder, as when a person has zipped them again, that folder is the archive."""
-        paths = [path for path in sizes if not path.startswith("__MACOSX/") and not path.endswith(".DS_Store")]
-        folder = posixpath.commonprefix(paths).rpartition("/")[0] + "/"
-        self._paths = {path.removeprefix(folder): path for path in paths}
+        paths = {path.replace("\\", "/"): path for path in sizes}  # as some Windows programs write them
+        paths = {plain: path for plain, path in paths.items() if not _NOT_A_MEMBER.search(plain)}
+        folder = posixpath.commonprefix(list(paths)).rpartition("/")[0] + "/"
+        self._paths = {plain.removeprefix(folder): path for plain, path in paths.items()}
         self.name, self._opener = name, opener
         self.sizes = {member: sizes[path] for member, path in self._paths.items()}
 
@@ -39,7 +42,7 @@ class Archive:
 
     def json(self, member: str, kind: Any = Any, limit: int = MAX_JSON_BYTES) -> Any:
         """A JSON member as the type `kind`; see chalklm.records."""
-        return from_json(kind, json.loads(self.read(member, limit)), member)
+        return from_json(kind, parse_json(self.read(member, limit), member), member)
 
     def tensors(self, member: str, header_limit: int = MAX_HEADER_BYTES) -> SafetensorsReader:
         return SafetensorsReader(self._open(member), self.sizes[member], f"{member} in {self.name}", header_limit)
@@ -98,7 +101,9 @@ def open_archive(stream: IO[bytes], name: str) -> Iterator[Archive]:
             raise ChalkError(f"{name} would unpack to {unpacked >> 20:,} MB, past its limit of {limit >> 20:,} MB.")
         if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
             raise ChalkError(f"{name} uses an unusual kind of compression. Zip it again with Deflate.")
-        yield Archive(name, {m.filename: m.file_size for m in members if not m.is_dir()}, zipped.open)
+        if any(member.flag_bits & 1 for member in members):
+            raise ChalkError(f"{name} is locked with a password. Unpack it, and choose its folder.")
+        yield Archive(name, {m.filename: m.file_size for m in members}, zipped.open)
 
 
 @contextlib.contextmanager
@@ -121,4 +126,4 @@ def _blaming(name: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        raise ChalkError(f"{name} is damaged: {error}. Use another copy.") from error
+        raise ChalkError(f"{name} is damaged: {error!s:.300}. Use another copy.") from error

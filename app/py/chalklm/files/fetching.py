@@ -21,13 +21,15 @@ PATIENCE_SECONDS = 30
 def find_model(place: str | Path, stack: contextlib.ExitStack) -> ModelFiles:
     """A path if it could be one, and otherwise an address. The files last as long as `stack`."""
     path = Path(place)
+    if isinstance(place, str) and ("://" in place or _names_a_repository(path)):
+        return download_model(locate(place), stack)
     if path.is_dir():
         return ModelFiles(path.resolve().name, {file.name: file for file in path.iterdir() if file.is_file()})
-    if isinstance(place, str) and not path.exists():
-        remote = "://" in place or (len(path.parts) == 2 and not path.parent.exists() and path.suffix != ".zip")
-        if remote:
-            return download_model(locate(place), stack)
     return ModelFiles(path.name, {path.name: path})
+
+
+def _names_a_repository(path: Path) -> bool:
+    return len(path.parts) == 2 and not path.parent.exists() and path.suffix != ".zip"
 
 
 def download_model(address: Address, stack: contextlib.ExitStack) -> ModelFiles:

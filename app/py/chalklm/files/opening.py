@@ -8,8 +8,9 @@ from typing import IO, Any
 
 from chalklm.errors import ChalkError
 from chalklm.files.archive import MAX_UNPACKED_BYTES, Archive, open_archive, open_loose
-from chalklm.files.checkpoint import CONFIG, WEIGHTS, Checkpoint, checkpoint_in
+from chalklm.files.checkpoint import CONFIG, SMALL_JSON_BYTES, WEIGHTS, Checkpoint, checkpoint_in
 from chalklm.files.foreign import gpt2, peer
+from chalklm.files.foreign.peer_format import V1, V2
 from chalklm.files.foreign.weights import Foreign
 from chalklm.files.manifest import MANIFEST
 from chalklm.models import GPT
@@ -42,7 +43,7 @@ def open_model(sources: Sequence[ModelFiles]) -> Iterator[Checkpoint | Foreign]:
             raise ChalkError(f"{archive.name} is in an old format of @genai-fi/nanogpt. Open and save it there first.")
         elif CONFIG not in archive.sizes:
             raise ChalkError(f"{archive.name} has no {CONFIG}, so it is not a model. Choose a model's zip or folder.")
-        elif _is_gpt2(archive.json(CONFIG, dict[str, Any]), archive.name):
+        elif _is_gpt2(archive.json(CONFIG, dict[str, Any], SMALL_JSON_BYTES), archive.name):
             yield gpt2.read_gpt2(archive)
         else:
             yield peer.read_peer(archives)
@@ -51,7 +52,7 @@ def open_model(sources: Sequence[ModelFiles]) -> Iterator[Checkpoint | Foreign]:
 def files_beside(config: ModelFiles) -> list[list[list[str]]]:
     """From config.json alone: what else to download, as groups of which any one list of names will do."""
     with open_loose(config.files, config.name) as archive:
-        record = archive.json(CONFIG, dict[str, Any])
+        record = archive.json(CONFIG, dict[str, Any], SMALL_JSON_BYTES)
         if not _is_gpt2(record, config.name):
             return [[[name]] for name in peer.LOOSE_FILES]
         size = 4 * sum(weight.size for weight in GPT(gpt2.gpt2_config(record, config.name)).parameters().values())
@@ -71,6 +72,6 @@ def _open(source: ModelFiles, stack: contextlib.ExitStack) -> Archive:
 
 def _is_gpt2(config: dict[str, Any], name: str) -> bool:
     """Otherwise it is the peer's."""
-    if (kind := config.get("model_type")) not in ("gpt2", peer.V1, peer.V2):
+    if (kind := config.get("model_type")) not in ("gpt2", V1, V2):
         raise ChalkError(f"{name} is a model of type {kind!r:.40}. Choose a ChalkLM, @genai-fi/nanogpt or GPT-2 model.")
     return bool(kind == "gpt2")

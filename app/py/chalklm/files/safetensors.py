@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chalklm.errors import ChalkError
+from chalklm.files.contents import parse_json
 from chalklm.records import from_json
 
 MAX_HEADER_BYTES = 16 << 20
@@ -49,6 +50,13 @@ def write_safetensors(
         stream.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
 
 
+def _possible(shape: tuple[int, ...], file_size: int) -> bool:
+    """NumPy refuses even an empty array if its other sides multiply past what it can count."""
+    if len(shape) > MAX_DIMENSIONS or not all(0 <= side <= file_size for side in shape):
+        return False
+    return 0 not in shape or math.prod(filter(None, shape)) <= file_size
+
+
 class SafetensorsReader:
     """Reads a stream of `size` bytes once, from the start. The header is checked before any tensor takes memory."""
 
@@ -56,7 +64,7 @@ class SafetensorsReader:
         self._stream, self._name = stream, name
         try:
             self.entries = self._read_header(size, header_limit)  # in the order of the file
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise self._damaged(error) from error
 
     def __iter__(self) -> Iterator[tuple[str, NDArray[Any]]]:
@@ -71,13 +79,17 @@ class SafetensorsReader:
             array = raw.view(_READABLE[entry.dtype]).reshape(entry.shape)
             yield name, (array.astype(np.uint32) << 16).view(np.float32) if entry.dtype == "BF16" else array
 
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: entry.shape for name, entry in self.entries.items()}
+
     def _read_header(self, size: int, limit: int) -> dict[str, Entry]:
         length = int.from_bytes(self._stream.read(8), "little")
         if length > size - 8:
             raise ValueError(f"its header claims {length:,} bytes")
         if length > limit:
             raise ChalkError(f"The header of {self._name} is past the limit of {limit >> 10:,} kB. Use fewer tensors.")
-        header = from_json(dict[str, Any], json.loads(self._stream.read(length)), "its header")
+        header = from_json(dict[str, Any], parse_json(self._stream.read(length), "its header"), "its header")
         header.pop("__metadata__", None)
         found: dict[str, Entry] = {name: from_json(Entry, entry, f"{name!r:.60}") for name, entry in header.items()}
         entries = dict(sorted(found.items(), key=lambda item: item[1].data_offsets))
@@ -85,7 +97,7 @@ class SafetensorsReader:
         for name, entry in entries.items():
             if entry.dtype not in _READABLE:
                 raise ChalkError(f"{self._name} holds {entry.dtype!r:.20} numbers. Save it as F32, F16 or BF16.")
-            if len(entry.shape) > MAX_DIMENSIONS or not all(0 <= side <= size for side in entry.shape):
+            if not _possible(entry.shape, size):
                 raise ValueError(f"{name!r:.60} has an impossible shape")
             start, end = end, end + math.prod(entry.shape) * np.dtype(_READABLE[entry.dtype]).itemsize
             if entry.data_offsets != (start, end):

@@ -122,7 +122,10 @@ class Generator:
     async def logits(self, ids: Ids) -> Array:
         """(tokens, vocabulary): the scores after each of the last `context` ids."""
         recent = self.window(ids)
-        return (await self._probe("logits", probes.logits_graph, recent))["logits"][: len(recent)]
+        logits: Array = (await self._probe("logits", probes.logits_graph, recent))["logits"][: len(recent)]
+        if not np.isfinite(logits).all():
+            raise ChalkError(_NOT_NUMBERS)
+        return logits
 
     async def details(
         self, prompt: Ids, drawn: Sequence[int], sampling: Sampling | None = None, first: int = 0

@@ -23,6 +23,15 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
 
 
+def text_tokens(tokens: object) -> list[str]:
+    """A vocabulary from a file, in which an empty string is an unused id."""
+    if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
+        raise ValueError("its tokens are not a list of texts")
+    if not any(tokens):
+        raise ValueError("it has no tokens")
+    return tokens
+
+
 def _keep_surrogates(error: Any) -> tuple[str | bytes, int]:
     try:
         return codecs.lookup_error("surrogatepass")(error)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from chalklm.errors import ChalkError
-from chalklm.tokenisers.base import Ids, Tokeniser, code_points, to_bytes
+from chalklm.tokenisers.base import Ids, Tokeniser, code_points, text_tokens, to_bytes
 from chalklm.tokenisers.specials import FIRST_ORDINARY
 
 
@@ -64,6 +64,4 @@ class CharTokeniser(Tokeniser):
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
-        if not all(isinstance(character, str) for character in fields["characters"]):
-            raise TypeError("a character is not text")
-        return cls(fields["characters"])
+        return cls(text_tokens(fields["characters"]))

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from chalklm.tokenisers.base import Ids, Tokeniser
+from chalklm.tokenisers.base import Ids, Tokeniser, text_tokens
 from chalklm.tokenisers.bpe import spell
 from chalklm.tokenisers.categories import category_ranges
 from chalklm.tokenisers.merging import Merger
@@ -46,8 +46,6 @@ class GPT2Tokeniser(Tokeniser):
         """`tokens`, by id, and `merges` are written as GPT-2's files write them."""
         super().__init__(())
         self.tokens, self.merges = list(tokens), [(left, right) for left, right in merges]
-        if not all(isinstance(token, str) for token in self.tokens):
-            raise TypeError("its tokens are not text")
         ids = {token: i for i, token in enumerate(self.tokens)}
         if END_OF_TEXT not in ids or not ids.keys() >= set(BYTE_CHARACTERS):
             raise ValueError(f"it lacks {END_OF_TEXT} or one of the 256 bytes")
@@ -90,4 +88,4 @@ class GPT2Tokeniser(Tokeniser):
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
-        return cls(fields["tokens"], fields["merges"])
+        return cls(text_tokens(fields["tokens"]), fields["merges"])

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from chalklm.tokenisers.base import Ids, Tokeniser, code_points, to_bytes
+from chalklm.tokenisers.base import Ids, Tokeniser, code_points, text_tokens, to_bytes
 from chalklm.tokenisers.categories import category_ranges
 from chalklm.tokenisers.characters import CharTokeniser, placed
 from chalklm.tokenisers.merging import Merger
@@ -46,8 +46,6 @@ class PeerBPETokeniser(Tokeniser):
     def __init__(self, tokens: Sequence[str], merges: Iterable[Sequence[str]]) -> None:
         """`tokens` take the ids from 10 on."""
         self.tokens, self.merges = list(tokens), [(left, right) for left, right in merges]
-        if not all(isinstance(token, str) for token in self.tokens) or not any(self.tokens):
-            raise TypeError("its tokens are not text")
         super().__init__(map(to_bytes, self.tokens))
         self._ids = ids = {token: i for i, token in enumerate(self.tokens, FIRST_ORDINARY) if token}
         if not all(left in ids and right in ids and left + right in ids for left, right in self.merges):
@@ -75,4 +73,4 @@ class PeerBPETokeniser(Tokeniser):
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
-        return cls(fields["tokens"], fields["merges"])
+        return cls(text_tokens(fields["tokens"]), fields["merges"])

@@ -17,6 +17,8 @@ def tokeniser_from_json(stored: object) -> Tokeniser:
     try:
         if not isinstance(stored, dict):
             raise TypeError("it is not a JSON object")
+        if type(stored["version"]) is not int or stored["version"] < 1:
+            raise ValueError("its version is impossible")
         if stored["version"] > FORMAT_VERSION or stored["kind"] not in KINDS:
             raise ChalkError("This tokeniser comes from a newer ChalkLM. Upgrade to open it.")
         if stored["framing"] not in STOP_IDS:
@@ -24,5 +26,5 @@ def tokeniser_from_json(stored: object) -> Tokeniser:
         tokeniser = KINDS[stored["kind"]].from_fields(stored)
     except (KeyError, TypeError, ValueError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise ChalkError(f"The tokeniser is damaged ({cause}). Use another copy.") from error
+        raise ChalkError(f"The tokeniser is damaged ({cause!s:.100}). Use another copy.") from error
     return tokeniser.framed(stored["framing"])

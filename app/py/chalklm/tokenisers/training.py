@@ -19,7 +19,7 @@ def training_tokeniser(kind: str, texts: Sequence[str], size: int = DEFAULT_SIZE
     if kind == BPETokeniser.kind:
         return (yield from BPETokeniser.training(texts, size))
     if kind != CharTokeniser.kind:
-        raise ChalkError(f"There is no tokeniser called {kind!r}. Choose char or bpe.")
+        raise ChalkError(f"There is no tokeniser called {kind!r:.40}. Choose char or bpe.")
     seen: set[str] = set()
     for batch in batches(texts):
         seen.update(*batch.texts)

@@ -59,7 +59,7 @@ def plan_run(
     """
     for kind, name, known in (("preset", preset, PRESETS), ("recipe", recipe, RECIPES)):
         if name not in known:
-            raise ChalkError(f"There is no {kind} called {name!r}. Choose one of {', '.join(known)}.")
+            raise ChalkError(f"There is no {kind} called {name!r:.40}. Choose one of {', '.join(known)}.")
     changes = changes or {}
     model, training = ({f.name for f in fields(kind)} - {"vocab_size"} for kind in (GPTConfig, TrainSettings))
     for name in changes.keys() - model - training:

@@ -3,7 +3,7 @@
 import codecs
 import io
 
-from chalklm.data.dataset import NothingToRead, ReadOptions, Source, tidy
+from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source, tidy
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job, Step
 
@@ -11,12 +11,15 @@ PART = 1 << 20
 WESTERN_HEAD_START = 0.04  # in confidence: a few accents fit many code pages, and Windows-1252 is the commonest
 
 
-def decoding(content: bytes, source: Source, options: ReadOptions) -> Job[str]:
-    source.encoding = options.encoding or _detect(content, source)
+def decoding(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[str]:
+    stray = _stray_bytes(content)
+    source.encoding = options.encoding or _detect(content, source, is_utf8=stray is not None)
+    damaged = stray if stray and source.encoding == "utf-8" else 0
+    dataset.leave_out(source, "damaged bytes, which are not UTF-8", damaged)
     parts: list[str] = []
     stream = io.BytesIO(content)
     try:
-        reader = io.TextIOWrapper(stream, source.encoding)
+        reader = io.TextIOWrapper(stream, source.encoding, "ignore" if damaged else "strict")
         while part := reader.read(PART) + reader.readline(PART):
             parts.append(tidy(part if parts else part.removeprefix("\ufeff")))
             yield Step("reading", stream.tell() / len(content))
@@ -30,10 +33,10 @@ def decoding(content: bytes, source: Source, options: ReadOptions) -> Job[str]:
     return "".join(parts)
 
 
-def _detect(content: bytes, source: Source) -> str:
+def _detect(content: bytes, source: Source, *, is_utf8: bool) -> str:
     # chardet goes by a file's first bytes before anything else, and takes a text that begins "BMW" for a picture.
     # NUL bytes are valid UTF-8, but more than a stray few mean UTF-16.
-    if content.count(0) <= 1 + len(content) // 200 and _is_utf8(content):
+    if is_utf8 and content.count(0) <= 1 + len(content) // 200:
         return "utf-8"
     import chardet
 
@@ -53,10 +56,10 @@ def _detect(content: bytes, source: Source) -> str:
     return best["encoding"]
 
 
-def _is_utf8(content: bytes) -> bool:
-    try:
-        for _ in codecs.iterdecode((content[at : at + PART] for at in range(0, len(content), PART)), "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        return False
-    return True
+def _stray_bytes(content: bytes) -> int | None:
+    """How many bytes are not UTF-8, or None if they outnumber its characters past ASCII, as in any other encoding."""
+    stray, wide = len(content), 0
+    for part in codecs.iterdecode((content[at : at + PART] for at in range(0, len(content), PART)), "utf-8", "ignore"):
+        stray -= len(part.encode())
+        wide += len(part) - len(part.encode("ascii", "ignore"))
+    return stray if stray <= wide else None

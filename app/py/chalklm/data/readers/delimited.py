@@ -22,7 +22,7 @@ EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    text = yield from decoding(content, source, options)
+    text = yield from decoding(content, source, options, dataset)
     csv.field_size_limit(MAX_BYTES)
     if (hint := EXCEL_HINT.match(text)) and hint[1] in SEPARATORS:
         text = "\n" + text[hint.end() :]

@@ -17,7 +17,7 @@ FIRST_OF_SEVERAL_LINES = re.compile(r"\s*+([^\n]*+)\s*+\S")
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    text = yield from decoding(content, source, options)
+    text = yield from decoding(content, source, options, dataset)
     if not text or text.isspace():
         return
     if _is_by_line(text, source):

@@ -11,7 +11,7 @@ LEAST_LIST = 200  # lines
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    text = yield from decoding(content, source, options)
+    text = yield from decoding(content, source, options, dataset)
     yield from adding_text(text, source, options, dataset)
 
 

@@ -8,7 +8,7 @@ from chalklm.errors import ChalkError
 from chalklm.files.archive import MAX_JSON_BYTES, Archive
 from chalklm.files.checkpoint import CONFIG, WEIGHTS
 from chalklm.files.foreign.settings import claimed_config
-from chalklm.files.foreign.weights import Foreign, entries_of
+from chalklm.files.foreign.weights import Foreign, shapes_in
 from chalklm.models import GPT, GPTConfig
 from chalklm.records import from_json, known_fields
 from chalklm.tokenisers.gpt2 import END_OF_TEXT, GPT2Tokeniser
@@ -79,7 +79,7 @@ def read_gpt2(archive: Archive) -> Foreign:
     model = GPT(gpt2_config(archive.json(CONFIG, dict[str, Any]), archive.name))
     if WEIGHTS not in archive.sizes:
         raise ChalkError(f"{archive.name} has no {WEIGHTS}. Save it as that one file, with save_pretrained.")
-    found = entries_of([archive])
+    found = shapes_in([archive])
     prefix = "" if "wte.weight" in found else "transformer."
     targets = {gpt2_name(name, prefix): parameter for name, parameter in model.parameters().items()}
     for name in sorted(found.keys() - targets.keys()):

@@ -1,53 +1,34 @@
-"""Reads and writes the models of @genai-fi/nanogpt."""
+"""Reads the models of @genai-fi/nanogpt."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, Literal
 
 from chalklm.errors import ChalkError
 from chalklm.files.archive import Archive
 from chalklm.files.checkpoint import CONFIG, TOKENISER, WEIGHTS
+from chalklm.files.foreign.peer_format import (
+    ARCHITECTURES,
+    META,
+    PEER_SPECIALS,
+    V1,
+    VERSION,
+    PeerConfig,
+    Vocabulary,
+    peer_name,
+)
 from chalklm.files.foreign.peer_run import read_run
-from chalklm.files.foreign.settings import Demands, claimed_config, obstacles
-from chalklm.files.foreign.weights import Foreign, entries_of
-from chalklm.files.members import Members
-from chalklm.graph import Array
-from chalklm.models import GPT, GPTConfig, Parameter
+from chalklm.files.foreign.settings import claimed_config
+from chalklm.files.foreign.weights import Foreign, check_targets, shapes_in
+from chalklm.graph import Shape
+from chalklm.models import GPT, Parameter
 from chalklm.records import known_fields
-from chalklm.tokenisers import CharTokeniser, Tokeniser
+from chalklm.tokenisers import Tokeniser
+from chalklm.tokenisers.base import text_tokens
 from chalklm.tokenisers.peer import PeerBPETokeniser, PeerCharTokeniser
-from chalklm.tokenisers.specials import FIRST_ORDINARY, PAD, SPECIALS, UNKNOWN
+from chalklm.tokenisers.specials import FIRST_ORDINARY, PAD
 
-META, VERSION = "meta.json", 2
-V1, V2 = "GenAI_NanoGPT_v1", "GenAI_NanoGPT_v2"
 LOOSE_FILES = (TOKENISER, META, WEIGHTS)  # beside config.json
-
-_SHARED: Demands = {
-    "position": ("rope",),
-    "norm": ("rms",),
-    "norm_epsilon": (1e-8,),
-    "bias": (False,),
-    "embedding_norm": (False,),
-    "tied": (True,),
-    "soft_cap": (0,),
-}
-_ARCHITECTURES: dict[str, dict[str, Any]] = {
-    V2: {"norm_gain": False, "activation": "relu2", "qk_norm": True},
-    V1: {"norm_gain": True, "activation": "gelu", "qk_norm": False},
-}
-_NAMES = {
-    "embedding": "token_embedding",
-    "final_norm.gain": "final_rms_norm",
-    "attention_norm.gain": "rms1",
-    "attention.qkv.weight": "cAttn",
-    "attention.out.weight": "cProj",
-    "mlp_norm.gain": "rms2",
-    "mlp.up.weight": "mlpHidden",
-    "mlp.down.weight": "mlpOut",
-}
-_SPECIALS = [name if number != UNKNOWN else "" for number, name in enumerate(SPECIALS)]
 
 
 class NeedsBaseError(ChalkError):
@@ -69,20 +50,6 @@ class _Adapter:
 
 
 @dataclass(frozen=True)
-class _Config:
-    model_type: str
-    vocab_size: int
-    hidden_size: int
-    num_hidden_layers: int
-    num_attention_heads: int
-    block_size: int
-    mlpFactor: int
-    useRope: bool = True
-    loraConfig: dict[str, Any] | None = None
-    loraName: str | None = None
-
-
-@dataclass(frozen=True)
 class _Meta:
     version: int = 0
     name: str | None = None
@@ -90,23 +57,10 @@ class _Meta:
     reference: str | None = None
 
 
-@dataclass(frozen=True)
-class _Vocabulary:
-    vocab: list[str]
-    type: Literal["char", "bpe"] = "char"
-    merges: list[tuple[str, str]] = field(default_factory=list)
-
-
-def peer_name(name: str) -> str:
-    """The peer's name for one of our weights."""
-    block = re.fullmatch(r"blocks\.(\d+)\.(.*)", name)
-    return f"block_{block[1]}_{_NAMES[block[2]]}" if block else _NAMES[name]
-
-
 def read_peer(archives: Sequence[Archive]) -> Foreign:
     """The first archive is the model. Each later one is the base that the one before refers to."""
     archive, metas = archives[0], [_read_meta(archive) for archive in archives]
-    stored = known_fields(_Config, archive.json(CONFIG), CONFIG)
+    stored = known_fields(PeerConfig, archive.json(CONFIG), CONFIG)
     learned = stored.model_type == V1 and not stored.useRope
     model = GPT(
         claimed_config(
@@ -117,11 +71,11 @@ def read_peer(archives: Sequence[Archive]) -> Foreign:
             stored.hidden_size,
             stored.mlpFactor,
             position="learned" if learned else "rope",
-            **_ARCHITECTURES[stored.model_type],
+            **ARCHITECTURES[stored.model_type],
         )
     )
     names = {peer_name(name): name for name in model.parameters() if name != "positions"}
-    parameters, found = model.parameters(), entries_of(archives)
+    parameters, found = model.parameters(), shapes_in(archives)
     targets = {theirs: parameters[ours] for theirs, ours in names.items()}
     if metas[-1].reference and not targets.keys() <= found.keys():
         raise NeedsBaseError(archives[-1].name, metas[-1].reference)
@@ -129,7 +83,7 @@ def read_peer(archives: Sequence[Archive]) -> Foreign:
     if tokeniser.size != stored.vocab_size:
         raise ValueError(f"its tokeniser has {tokeniser.size:,} tokens and its model {stored.vocab_size:,}")
     name = metas[0].name or archive.name.removesuffix(".zip")
-    Foreign(model, tokeniser, name, archives, targets)  # checks the shapes before adapters take memory by them
+    check_targets(found, targets)  # before adapters take memory by them
     for adapter, settings in (stored.loraConfig or {}).items():
         targets |= _add_adapter(model, adapter, known_fields(_Adapter, settings, "loraConfig"), names, found)
     if stored.loraName:
@@ -161,9 +115,10 @@ def _read_meta(archive: Archive) -> _Meta:
 
 
 def _read_tokeniser(archive: Archive) -> Tokeniser:
-    stored = known_fields(_Vocabulary, archive.json(TOKENISER), TOKENISER)
-    specials, tokens = stored.vocab[:FIRST_ORDINARY], stored.vocab[FIRST_ORDINARY:]
-    if specials not in (_SPECIALS, [*_SPECIALS[:PAD], "", *_SPECIALS[PAD + 1 :]]):  # a second save blanks <pad>
+    stored = known_fields(Vocabulary, archive.json(TOKENISER), TOKENISER)
+    specials, tokens = stored.vocab[:FIRST_ORDINARY], text_tokens(stored.vocab[FIRST_ORDINARY:])
+    blanked = [*PEER_SPECIALS[:PAD], "", *PEER_SPECIALS[PAD + 1 :]]  # by a second save
+    if specials not in (PEER_SPECIALS, blanked):
         raise ValueError(f"{TOKENISER} does not begin with the ten special tokens")
     if stored.type == "bpe":
         return PeerBPETokeniser(tokens, stored.merges)
@@ -173,12 +128,12 @@ def _read_tokeniser(archive: Archive) -> Tokeniser:
 
 
 def _add_adapter(
-    model: GPT, name: str, stored: _Adapter, names: Mapping[str, str], found: Mapping[str, Any]
+    model: GPT, name: str, stored: _Adapter, names: Mapping[str, str], found: Mapping[str, Shape]
 ) -> dict[str, Parameter]:
     """Gives the adapter's parameters that the files hold. The peer saves none for one that was never trained."""
     saved = [weight for weight in names if f"{weight}_{name}_loraA" in found]
     for weight in saved:
-        if (shape := found[f"{weight}_{name}_loraA"].shape)[1:] != (stored.rank,):
+        if (shape := found[f"{weight}_{name}_loraA"])[1:] != (stored.rank,):
             raise ValueError(f"the adapter {name!r:.60} has shape {shape}, and its rank is {stored.rank}")
     covered = saved or [weight for weight in names if any(fnmatchcase(weight, glob) for glob in stored.variables)]
     rank = stored.rank if saved else min(stored.rank, model.config.width)
@@ -188,41 +143,3 @@ def _add_adapter(
         for weight in saved
         for letter, parameter in zip("AB", adapter.pairs.get(names[weight], ()), strict=True)
     }
-
-
-def peer_architecture(config: GPTConfig, tokeniser: Tokeniser) -> str:
-    """The peer's name for this architecture, or an error that names what stands in the way."""
-    ways = {
-        kind: obstacles(config, {**_SHARED, **{option: (value,) for option, value in options.items()}})
-        for kind, options in _ARCHITECTURES.items()
-    }
-    kind = min(ways, key=lambda kind: len(ways[kind]))
-    if not isinstance(tokeniser, CharTokeniser | PeerBPETokeniser):
-        ways[kind].append(f"the tokeniser is {tokeniser.kind}, which works on bytes (it needs char)")
-    if ways[kind]:
-        raise ChalkError(
-            f"@genai-fi/nanogpt cannot hold this model: {'; '.join(ways[kind])}. "
-            "Train with the v2 recipe and the char tokeniser to export."
-        )
-    return kind
-
-
-def peer_members(config: GPTConfig, tokeniser: Tokeniser, weights: Mapping[str, Array], name: str) -> Members:
-    kind = peer_architecture(config, tokeniser)
-    tokens = [piece.decode("utf-8", "surrogatepass") for piece in tokeniser.pieces[FIRST_ORDINARY:]]
-    if isinstance(tokeniser, PeerBPETokeniser):
-        vocabulary = _Vocabulary(_SPECIALS + tokens, "bpe", tokeniser.merges)
-    else:
-        vocabulary = _Vocabulary(_SPECIALS + tokens + [""] * (config.vocab_size - tokeniser.size))
-    size = len(vocabulary.vocab)
-    stored = _Config(kind, size, config.width, config.layers, config.heads, config.context, config.mlp_factor)
-    mode = "conversational" if tokeniser.framing == "conversations" else "completion"
-    tensors = {peer_name(ours): array[:size] if ours == "embedding" else array for ours, array in weights.items()}
-    return Members(
-        {
-            CONFIG: {option: value for option, value in vars(stored).items() if value is not None},
-            TOKENISER: vocabulary,
-            META: {"version": VERSION, "application": "@genai-fi/nanogpt", "name": name, "mode": mode},
-        },
-        {WEIGHTS: tensors},
-    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from chalklm.files.archive import Archive
 from chalklm.files.checkpoint import Run, Source
-from chalklm.files.foreign.weights import finite
+from chalklm.files.contents import finite
 from chalklm.graph import Array
 from chalklm.models import GPT
 from chalklm.records import from_json, known_fields

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from chalklm.files.archive import Archive
 from chalklm.files.checkpoint import WEIGHTS, Run
-from chalklm.files.safetensors import Entry
-from chalklm.graph import Array
+from chalklm.files.contents import check_shapes, check_vocabulary, finite, plain_name
+from chalklm.graph import Array, Shape
 from chalklm.models import GPT, Parameter
 from chalklm.tokenisers import Tokeniser
 
@@ -26,13 +24,9 @@ class Foreign:
     run: Run | None = None
 
     def __post_init__(self) -> None:
-        size, rows = self.tokeniser.size, self.model.config.vocab_size
-        if size > rows:
-            raise ValueError(f"its tokeniser has {size:,} tokens and its model only {rows:,}")
-        found = entries_of(self.archives)
-        for name, parameter in self.targets.items():
-            if (shape := found[name].shape if name in found else "missing") != parameter.shape:
-                raise ValueError(f"the weight {name!r:.60} is {shape}, and config.json calls for {parameter.shape}")
+        self.name = plain_name(self.name)
+        check_vocabulary(self.tokeniser.size, self.model.config.vocab_size)
+        check_targets(shapes_in(self.archives), self.targets)
 
     def weights(self) -> Iterator[tuple[Parameter, Array]]:
         waiting = dict(self.targets)
@@ -42,12 +36,11 @@ class Foreign:
                     yield waiting.pop(name), finite(name, array)
 
 
-def entries_of(archives: Sequence[Archive]) -> dict[str, Entry]:
-    return {name: entry for archive in archives[::-1] for name, entry in archive.tensors(WEIGHTS).entries.items()}
+def shapes_in(archives: Sequence[Archive]) -> dict[str, Shape]:
+    return {name: shape for archive in archives[::-1] for name, shape in archive.tensors(WEIGHTS).shapes.items()}
 
 
-def finite(name: str, array: Array) -> Array:
-    array = array.astype(np.float32, copy=False)
-    if array.size and not np.isfinite([array.min(), array.max()]).all():
-        raise ValueError(f"{name!r:.60} holds values that are not numbers")
-    return array
+def check_targets(found: Mapping[str, Shape], targets: Mapping[str, Parameter]) -> None:
+    """The files may hold more besides."""
+    wanted = {name: parameter.shape for name, parameter in targets.items()}
+    check_shapes({name: found[name] for name in found.keys() & wanted.keys()}, wanted)
