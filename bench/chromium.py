@@ -11,7 +11,15 @@ from pathlib import Path
 
 from bench.errors import BenchError
 
-NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
+NAMES = (
+    "chromium-headless-shell",  # first, since it opens a page for seconds less
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "C:/Program Files/Google/Chrome/Application/chrome.exe",
+)
 COMMON_FLAGS = ("--headless", "--no-first-run", "--disable-background-networking")
 SOFTWARE_FLAGS = (
     "--enable-unsafe-webgpu",
@@ -27,13 +35,13 @@ LINUX_GPU_FLAGS = (
 )
 
 
-def find_chromium(given: str | None) -> str:
-    """The program given, else the one in CHALKLM_CHROMIUM, else the first on PATH."""
+def find_chromium(given: str | None, *others: str) -> str:
+    """The program given, else the one in CHALKLM_CHROMIUM, else the first that is installed."""
     chosen = given or os.environ.get("CHALKLM_CHROMIUM")
-    for name in [chosen] if chosen else NAMES:
+    for name in [chosen] if chosen else [*NAMES, *others]:
         if found := shutil.which(name):
             return found
-    raise BenchError("Chromium was not found: put it on PATH or name it with --chromium.")
+    raise BenchError("Chromium was not found. Install it or Chrome, or set CHALKLM_CHROMIUM to its path.")
 
 
 def adapter_flags(software: bool) -> list[str]:

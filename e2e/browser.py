@@ -4,29 +4,29 @@ import base64
 import contextlib
 import functools
 import http.server
-import os
-import shutil
 import threading
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-SITE = ROOT / "app" / "py" / "chalklm" / "site"
+from bench.chromium import SOFTWARE_FLAGS, find_chromium
+from bench.paths import ROOT, SITE
+
+__all__ = ["HARNESS", "ROOT", "SITE", "Harness", "launch_chromium", "serve_folder"]
+
 HARNESS = ROOT / "build" / "harness"
-SOFTWARE_GPU = ["--enable-unsafe-webgpu", "--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-NO_CHROMIUM = (
-    "The browser tests need Chromium or Chrome. Install one (`apt install chromium`, or "
-    "`.venv/bin/playwright install chromium`), or set CHALKLM_CHROMIUM to its path."
-)
+# These change what a page costs, not what it does.
+THRIFT = [
+    # Left to itself, Chromium draws the page through SwiftShader too.
+    "--disable-gpu-compositing",
+    "--disable-gpu-rasterization",
+    "--disable-accelerated-2d-canvas",
+    # Optimising Pyodide at length does not pay in a worker that lives for seconds.
+    "--js-flags=--no-wasm-inlining --no-wasm-loop-unrolling --no-wasm-loop-peeling",
+]
 
 
-def launch_chromium(playwright, flags=SOFTWARE_GPU):
-    """Chromium from CHALKLM_CHROMIUM, PATH or Playwright's own download, in that order."""
-    names = ["chromium", "chromium-browser", "google-chrome", "chrome", playwright.chromium.executable_path]
-    setting = os.environ.get("CHALKLM_CHROMIUM")
-    path = next(filter(None, map(shutil.which, [setting] if setting else names)), None)
-    if path is None:
-        raise RuntimeError(NO_CHROMIUM)
-    return playwright.chromium.launch(executable_path=path, args=flags)
+def launch_chromium(playwright, flags=SOFTWARE_FLAGS):
+    """The benchmarks' Chromium, or else Playwright's own download."""
+    path = find_chromium(None, playwright.chromium.executable_path)
+    return playwright.chromium.launch(executable_path=path, args=[*flags, *THRIFT])
 
 
 class _Files(http.server.SimpleHTTPRequestHandler):

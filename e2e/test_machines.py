@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from e2e.browser import SITE, SOFTWARE_GPU, launch_chromium, serve_folder
+from bench.chromium import SOFTWARE_FLAGS
+from e2e.browser import SITE, launch_chromium, serve_folder
 from e2e.conftest import TIMEOUT_MS
 from e2e.machines import (
     ENDLESS,
@@ -59,7 +60,7 @@ def test_with_no_gpu_at_all_numpy_trains_the_suggested_size(playwright, server):
 
 
 def test_an_insecure_origin_trains_on_webgl_saves_and_says_why(playwright, built):
-    flags = [*SOFTWARE_GPU, "--no-proxy-server", "--host-resolver-rules=MAP classroom.test 127.0.0.1"]
+    flags = [*SOFTWARE_FLAGS, "--no-proxy-server", "--host-resolver-rules=MAP classroom.test 127.0.0.1"]
     with serve_folder(SITE) as address, launch_chromium(playwright, flags) as chromium:
         page, errors = plain_page(chromium), []
         page.on("pageerror", lambda error: errors.append(error))

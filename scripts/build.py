@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import bytecode
 import runtime
 import starters
 from cache import CACHE, ROOT, fresh
@@ -22,7 +23,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if not _packages_are_installed():
         subprocess.run([program("npm"), "install", "--no-save", "--loglevel=error"], cwd=ROOT, check=True)
-    python = runtime.find_python_314()
+    python = bytecode.find_python_314()
     if python is None:
         print("No python3.14 on PATH or in CHALKLM_PYTHON314: building without bytecode, so the page starts slower.")
     runtime.gather(fresh(ROOT / "build" / "runtime"), python)

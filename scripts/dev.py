@@ -2,10 +2,10 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import venv
-from pathlib import Path
 
 from build import program
 from cache import ROOT
@@ -15,9 +15,15 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 EXTRAS = {"serve": "gpu", "test": "test", "lint": "test,lint", "install": "test,lint"}
 
 
-def run(*command: str | Path) -> None:
-    if code := subprocess.run(command, cwd=ROOT).returncode:
+def run(name: str, *arguments: str) -> None:
+    """A bare name is a program of .venv."""
+    if code := subprocess.run([shutil.which(name, path=BIN) or BIN / name, *arguments], cwd=ROOT).returncode:
         sys.exit(code)
+
+
+def build(*options: str) -> None:
+    if not os.environ.get("CHALKLM_BUILT"):
+        run("python", "scripts/build.py", *options)
 
 
 def install(extra: str) -> None:
@@ -30,32 +36,32 @@ def install(extra: str) -> None:
     if not any(BIN.glob("pip*")):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     options = ["--quiet", "--disable-pip-version-check", "--no-compile", "--constraint", "requirements.lock"]
-    run(BIN / "python", "-m", "pip", "install", *options, "--editable", f".[{extra}]")
+    run("python", "-m", "pip", "install", *options, "--editable", f".[{extra}]")
     for part in {extra, *extra.split(",")}:
         (VENV / f"installed-{part}").write_bytes(wanted)
 
 
 def serve(options: list[str]) -> None:
-    run(BIN / "python", "scripts/build.py")
-    run(BIN / "python", "server.py", *options)
+    build()
+    run("python", "server.py", *options)
 
 
 def test(options: list[str]) -> None:
-    run(BIN / "python", "scripts/build.py", "--harness")
-    os.environ.update(CHALKLM_BUILT="1", OMP_NUM_THREADS="1")
-    pytest = ["-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+    build("--harness")
+    os.environ.update(CHALKLM_BUILT="1", OMP_NUM_THREADS="1", PYTHONUTF8="1", PYTHONWARNDEFAULTENCODING="1")
+    pytest = ["-m", "pytest", "-q", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
     # Apart, because Playwright keeps an event loop running, and the engine's tests start their own.
     for arguments in [options] if options else [["tests"], ["e2e"]]:
-        run(BIN / "python", *pytest, *arguments)
+        run("python", *pytest, *arguments)
 
 
 def lint(options: list[str]) -> None:
-    run(BIN / "python", "scripts/build.py")
-    run(BIN / "ruff", "check")
-    run(BIN / "ruff", "format", "--check")
-    run(BIN / "mypy")
-    run(BIN / "lint-imports")
-    run(BIN / "python", "scripts/protocol.py", "--check")
+    build()
+    run("ruff", "check")
+    run("ruff", "format", "--check")
+    run("mypy")
+    run("lint-imports")
+    run("python", "scripts/protocol.py", "--check")
     for script in ("lint", "types"):
         run(program("npm"), "run", "--silent", script)
 

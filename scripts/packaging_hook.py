@@ -1,5 +1,6 @@
 """Puts the built page and the shaders inside a wheel, so that once installed it needs no npm."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,8 @@ class PageHook(BuildHookInterface):  # type: ignore[misc]
         if version == "editable":
             return
         root = Path(self.root)
-        if not (root / "PKG-INFO").exists():  # a source distribution brings the page built
+        from_sdist = (root / "PKG-INFO").exists()  # which brings the page built
+        if not from_sdist and not os.environ.get("CHALKLM_BUILT"):
             subprocess.run([sys.executable, root / "scripts" / "build.py"], check=True)
         if self.target_name == "wheel":
             build_data["force_include"]["app/shaders"] = "chalklm/shaders"

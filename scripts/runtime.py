@@ -1,7 +1,6 @@
 """Gathers what the worker runs: Pyodide, wheels, and our own Python with its shaders."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -10,39 +9,26 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from cache import ROOT, cached
+import bytecode
+from cache import ROOT, cached, write_zip
 
 PYODIDE = ROOT / "node_modules" / "pyodide"
 PLATFORM = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]
-COMPILER = "pyodide-build==0.39.2"
 UNUSED_IN_WHEELS = re.compile(r"(^|/)(tests|f2py|_pyinstaller|_examples|include)/|\.(pyi|pxd|a|h|c)$")
-NOT_FOR_THE_BROWSER = shutil.ignore_patterns("__pycache__", "site", "server", "cli", "__main__.py")
-
-
-def find_python_314() -> str | None:
-    """Bytecode suits only the version that wrote it, and Pyodide is Python 3.14."""
-    if sys.version_info[:2] == (3, 14):
-        return sys.executable
-    found = os.environ.get("CHALKLM_PYTHON314") or shutil.which("python3.14")
-    # A version manager's shim can be on PATH and yet refuse to run.
-    return found if found and subprocess.run([found, "-V"], capture_output=True).returncode == 0 else None
+NOT_FOR_THE_BROWSER = shutil.ignore_patterns(".*", "__pycache__", "site", "server", "cli", "__main__.py")
 
 
 def gather(out: Path, python: str | None) -> None:
     for name in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"):
         shutil.copy(PYODIDE / name, out)
     lock = json.loads((PYODIDE / "pyodide-lock.json").read_bytes())
-    (out / "pyodide-lock.json").write_text(json.dumps({"info": lock["info"], "packages": {}}))
-    shutil.copy(_compiled(PYODIDE / "python_stdlib.zip", python), out)
-    lines = [line.strip() for line in (ROOT / "app" / "wheels.txt").read_text().splitlines()]
-    wheels = [_compiled(_wheel(line), python) for line in lines if line and not line.startswith("#")]
+    (out / "pyodide-lock.json").write_text(json.dumps({"info": lock["info"], "packages": {}}), "utf-8")
+    shutil.copy(bytecode.in_place_of_source(PYODIDE / "python_stdlib.zip", python), out)
+    lines = [line.strip() for line in (ROOT / "app" / "wheels.txt").read_text("utf-8").splitlines()]
+    wheels = [bytecode.in_place_of_source(_wheel(line), python) for line in lines if line and not line.startswith("#")]
     for wheel in wheels:
         shutil.copy(wheel, out / f"{_project(wheel.name)}.zip")
     _bundle(out / "chalklm.zip", _wheels_by_module(wheels), python)
-
-
-def _pip(python: str, *arguments: str | Path) -> None:
-    subprocess.run([python, "-m", "pip", "--quiet", "--disable-pip-version-check", *arguments], check=True)
 
 
 def _wheel(requirement: str) -> Path:
@@ -52,9 +38,10 @@ def _wheel(requirement: str) -> Path:
         print(f"Downloading {requirement.split()[0]} for the browser")
         with tempfile.TemporaryDirectory() as scratch:
             listing = Path(scratch) / "wheel.txt"
-            listing.write_text(requirement)
+            listing.write_text(requirement, "utf-8")
             options = ["--no-deps", "--only-binary=:all:", "--require-hashes", *PLATFORM]
-            _pip(sys.executable, "download", *options, "-r", listing, "-d", scratch)
+            pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+            subprocess.run([*pip, "download", *options, "-r", listing, "-d", scratch], check=True)
             [path] = Path(scratch).glob("*.whl")
             with zipfile.ZipFile(path) as whole, zipfile.ZipFile(out / path.name, "w") as trimmed:
                 for member in whole.infolist():
@@ -62,21 +49,6 @@ def _wheel(requirement: str) -> Path:
                         trimmed.writestr(member, whole.read(member))
 
     return next(cached("wheel", (requirement + UNUSED_IN_WHEELS.pattern).encode(), make).iterdir())
-
-
-def _compiled(archive: Path, python: str | None) -> Path:
-    """A wheel or zip with bytecode in place of its source."""
-    if python is None:
-        return archive
-
-    def make(out: Path) -> None:
-        print(f"Compiling {archive.name} to bytecode")
-        tools = cached("compiler", COMPILER.encode(), lambda to: _pip(python, "install", "--target", to, COMPILER))
-        command = [python, "-m", "pyodide_cli", "py-compile", "--silent", "--compression-level", "9"]
-        environment = os.environ | {"PYTHONPATH": str(tools)}
-        subprocess.run([*command, shutil.copy(archive, out)], check=True, env=environment)
-
-    return next(cached("compiled", archive.read_bytes() + COMPILER.encode(), make).iterdir())
 
 
 def _project(text: str) -> str:
@@ -109,12 +81,7 @@ def _bundle(path: Path, wheels: dict[str, list[str]], python: str | None) -> Non
         shutil.copytree(ROOT / "app" / "py" / "chalklm", package, ignore=NOT_FOR_THE_BROWSER)
         for language in (ROOT / "app" / "shaders").glob("*/"):
             shutil.copytree(language, package / "shaders" / language.name)
-        (package / "browser" / "wheels.json").write_text(json.dumps(wheels))
+        (package / "browser" / "wheels.json").write_text(json.dumps(wheels), "utf-8")
         if python:
-            options = ["-q", "-s", scratch, "--invalidation-mode", "checked-hash"]
-            subprocess.run([python, "-m", "compileall", *options, package], check=True)
-        with zipfile.ZipFile(path, "w") as archive:
-            for file in sorted(file for file in package.rglob("*") if file.is_file()):
-                # A bare ZipInfo has a fixed date, so that the same code gives the same asset.
-                member = zipfile.ZipInfo(file.relative_to(scratch).as_posix())
-                archive.writestr(member, file.read_bytes(), zipfile.ZIP_DEFLATED)
+            bytecode.compile_folder(Path(scratch), python, "--invalidation-mode", "checked-hash")
+        write_zip(Path(scratch), path)

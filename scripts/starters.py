@@ -38,4 +38,4 @@ def gather(public: Path) -> None:
         index.append(
             {"name": name, "title": title, "credit": credit, "file": f"{name}.txt", "bytes": len(content), "url": url}
         )
-    (public / "datasets.json").write_text(json.dumps(index))
+    (public / "datasets.json").write_text(json.dumps(index), "utf-8")
