@@ -34,6 +34,6 @@ export default defineConfig(({ mode }) => {
       offline(here("app/static/offline/sw.js")),
       precompress(join(process.env.CHALKLM_CACHE ?? here("build"), "compressed")),
     ],
-    build: { ...build, outDir: here("app/py/chalklm/site") },
+    build: { ...build, outDir: here("app/py/chalklm/site"), license: { fileName: "licences.txt" } },
   };
 });

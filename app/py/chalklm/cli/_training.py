@@ -2,9 +2,9 @@
 
 import contextlib
 import json
+import secrets
 import signal
 import sys
-import tempfile
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,8 +31,10 @@ def parse_change(text: str) -> tuple[str, Any]:
 
 
 def check_writable(out: Path) -> None:
+    """Not by tempfile, which on Windows tries name after name, for hours, in a folder that refuses them."""
     try:
-        tempfile.TemporaryFile(dir=out.parent).close()
+        (probe := out.parent / f".{secrets.token_hex(8)}.partial").touch()
+        probe.unlink()
     except OSError as error:
         raise ChalkError(f"Cannot save in {out.parent} ({error.strerror}). Choose another --out.") from error
 
