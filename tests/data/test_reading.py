@@ -60,6 +60,7 @@ SAVED_AS = {
     "separator hint": "sep=;\n" + as_csv(ROWS, ";"),
     "title": "Our stories, spring term\n\n" + CLEAN,
     "padded title": as_csv([["Our stories", "", ""], ["", "", ""], *ROWS], ";"),
+    "Markdown fence": f"```csv\n{CLEAN}```\n",
     "empty rows": as_csv([[], ROWS[0], ["", "", ""], *ROWS[1:], [], [" "]]),
     "upper-case header": CLEAN.replace("id,text,label", "ID, Text ,LABEL"),
     "another header": CLEAN.replace("id,text,label", "nro,tarina,luokka"),
@@ -143,6 +144,11 @@ def test_the_encoding_can_be_chosen():
     assert read("a.txt", "æ".encode("mac_roman"), encoding="mac_roman") == ["æ"]
 
 
+def test_a_markdown_fence_is_no_part_of_a_list_or_of_json():
+    assert read("a.csv", "```\nName\nZoë\n```") == read("a.json", '\n```json\n["Zoë"]\n```\n') == ["Zoë"]
+    assert read("a.md", "```\nZoë\n```") == ["```\nZoë\n```"]
+
+
 def test_lines():
     names = [f"name{i}" for i in range(300)]
     assert read("a.txt", "\n".join(names)) == names
@@ -196,6 +202,8 @@ BAD = [
     ("a.json", "[" * 100_000, "more than 64 levels"),
     ("a.jsonl", '"a"\n' + '{"a":' * 65 + "1" + "}" * 65, "line 2, nests"),
     ("a.csv", "english,french\nthe cat,le chat\nthe dog,le chien\n", "not clear.*Choose one: 'english', 'french'"),
+    ("a.csv", "id,text,label\n1,,yes\n2,,no\n", "'text' of a.csv begins with no text"),
+    ("a.jsonl", '```json\n"a"\n"b\n```', "line 3"),
     ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2.*quotation mark"),
     ("a.csv", "id,text\n1,a\n2,b,c\n3,d\n", "line 3.*double quotes"),
     ("a.json", json.dumps({str(n): "a" for n in range(1001)}), "more than 1,000 keys"),

@@ -17,8 +17,11 @@ from collections import Counter
 from pathlib import Path
 
 from chalklm.errors import ChalkError
-from tests.fuzz.readers import READERS, check_message
+from tests.fuzz import readers
+from tests.fuzz.page import Page
+from tests.fuzz.readers import check_message
 
+READERS = readers.READERS | {"page": Page}
 MEMORY_BYTES = 2 << 30
 CASE_SECONDS = 10  # of processor time
 FINDINGS = Path("build/fuzz")
@@ -46,7 +49,7 @@ async def outcome(reader, content):
 
 async def fuzz(name, seed, seconds):
     counts, places, unlimited = Counter(), set(), resource.getrlimit(resource.RLIMIT_AS)
-    async with READERS[name]() as reader:  # before the cap, which Node would inherit
+    async with READERS[name]() as reader:  # before the cap, which Node and Chromium would inherit
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, unlimited[1]))
         end = time.monotonic() + seconds
         for number in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count()):

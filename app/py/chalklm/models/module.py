@@ -87,7 +87,7 @@ class Module:
             given = f"shape {weights[name].shape}" if name in weights else "nothing"
             wanted = f"shape {parameters[name].shape}" if name in parameters else "nothing"
             if given != wanted:
-                raise ChalkError(f"These weights are for another model: {name} holds {given} and needs {wanted}.")
+                raise ChalkError(f"These weights are for another model: {name!r:.60} holds {given} and needs {wanted}.")
         for name, parameter in parameters.items():
             parameter.write(weights[name])
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 
 from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source, tidy
 from chalklm.errors import ChalkError
@@ -9,6 +10,7 @@ from chalklm.jobs import Job, Step
 
 PART = 1 << 20
 WESTERN_HEAD_START = 0.04  # in confidence: a few accents fit many code pages, and Windows-1252 is the commonest
+FENCE = re.compile(r"\s*```\w* *$", re.MULTILINE)
 
 
 def decoding(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[str]:
@@ -31,6 +33,13 @@ def decoding(content: bytes, source: Source, options: ReadOptions, dataset: Data
             "Choose another encoding, or save it as UTF-8."
         ) from error
     return "".join(parts)
+
+
+def unfenced(text: str) -> str:
+    """A table or JSON without the Markdown fence in which a chatbot gave it. Lines keep their numbers."""
+    if (opening := FENCE.match(text)) and (closed := text.rstrip()).endswith("\n```"):
+        return "\n" * opening[0].count("\n") + closed[opening.end() : -3]
+    return text
 
 
 def _detect(content: bytes, source: Source, *, is_utf8: bool) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from chalklm.data.dataset import Dataset, ReadOptions, Source
 from chalklm.data.limits import MAX_BYTES
-from chalklm.data.readers.decoding import decoding
+from chalklm.data.readers.decoding import decoding, unfenced
 from chalklm.data.readers.plain import line_batches
 from chalklm.data.readers.records import SAMPLE
 from chalklm.data.readers.tables import TITLE_ROWS, Row, adding_table, names_columns
@@ -22,7 +22,7 @@ EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    text = yield from decoding(content, source, options, dataset)
+    text = unfenced((yield from decoding(content, source, options, dataset)))
     csv.field_size_limit(MAX_BYTES)
     if (hint := EXCEL_HINT.match(text)) and hint[1] in SEPARATORS:
         text = "\n" + text[hint.end() :]

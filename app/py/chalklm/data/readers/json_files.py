@@ -6,7 +6,7 @@ from typing import Any
 
 from chalklm.data.dataset import Dataset, ReadOptions, Source
 from chalklm.data.readers.conversations import fold, is_turn
-from chalklm.data.readers.decoding import decoding
+from chalklm.data.readers.decoding import decoding, unfenced
 from chalklm.data.readers.json_values import parse_json
 from chalklm.data.readers.plain import line_batches
 from chalklm.data.readers.records import KNOWN, adding_records
@@ -17,7 +17,7 @@ FIRST_OF_SEVERAL_LINES = re.compile(r"\s*+([^\n]*+)\s*+\S")
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    text = yield from decoding(content, source, options, dataset)
+    text = unfenced((yield from decoding(content, source, options, dataset)))
     if not text or text.isspace():
         return
     if _is_by_line(text, source):

@@ -67,6 +67,9 @@ def _choose(sample: list[Record], source: Source, wanted: str | None) -> Sequenc
     for columns in KNOWN:
         if any(all(record.get(name) for name in columns) for record in sample):
             return [columns, *KNOWN]
+    for name in TEXT_NAMES:
+        if name in names and len(names) > 1:  # and so a column of labels must not stand in for it
+            raise UnclearColumn(f"The column {name!r} of {source.name} begins with no text", source.columns)
     letters = {name: sum(_letters(record.get(name)) for record in sample) for name in names}
     ranked = sorted(names, key=letters.__getitem__, reverse=True)
     if len(ranked) == 1 or (ranked and letters[ranked[0]] > LEAD * letters[ranked[1]]):
