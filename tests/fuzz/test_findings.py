@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from chalklm.commands import checkpoint, generate, model, train
+from chalklm.commands import adapters, checkpoint, export, generate, model, train
 from chalklm.errors import ChalkError
 from chalklm.files.addresses import locate
 from chalklm.files.safetensors import SafetensorsReader
@@ -80,6 +80,20 @@ async def test_what_could_not_be_opened_is_not_saved(sound):
     await train.resume(session, until=3, samples=False)
     with pytest.raises(ChalkError, match="cannot be saved"):
         await checkpoint.save(session)
+
+
+async def test_an_adapter_that_overflows_is_not_exported():
+    content, adapter = await seeds.adapter()
+    session = await opened(content)
+    await adapters.open(session, "a.zip", zipped(filled(adapter, "adapters.safetensors", 3e38)))
+    with pytest.raises(ChalkError, match="not numbers"):
+        await export.zipped(session, "transformers")
+
+
+async def test_a_long_name_of_a_weight_is_not_quoted_whole(sound):
+    with pytest.raises(ChalkError, match="another model") as error:
+        (await opened(sound)).held.model.write_weights({"a" * 5000: np.ones(1)})
+    check_message(error.value)
 
 
 def test_an_empty_tensor_with_vast_sides():

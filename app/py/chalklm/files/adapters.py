@@ -6,7 +6,7 @@ from typing import IO, Any, Self
 
 from chalklm.errors import ChalkError
 from chalklm.files.archive import Archive, open_archive
-from chalklm.files.contents import check_savable, finite
+from chalklm.files.contents import finite
 from chalklm.files.manifest import MANIFEST, Format
 from chalklm.files.members import Members
 from chalklm.graph import Array, Shape
@@ -76,7 +76,6 @@ def read_adapters(archive: Archive, shapes: dict[str, Shape]) -> list[SavedAdapt
 
 def write_adapter(stream: IO[bytes], adapter: SavedAdapter) -> None:
     records, tensors = adapter_members([adapter])
-    check_savable(tensors)
     Members({MANIFEST: FORMAT.manifest(name=adapter.entry.name)} | records, tensors).write_zip(stream)
 
 

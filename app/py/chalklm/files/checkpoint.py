@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from chalklm.files.adapters import ADAPTER_MEMBERS, SavedAdapter, adapter_members, read_adapters
 from chalklm.files.archive import MAX_JSON_BYTES, Archive, open_archive
-from chalklm.files.contents import check_savable, check_shapes, check_vocabulary, finite, plain_name
+from chalklm.files.contents import check_shapes, check_vocabulary, finite, plain_name
 from chalklm.files.manifest import MANIFEST, Format
 from chalklm.files.members import Members
 from chalklm.graph import Array, Shape
@@ -20,6 +20,7 @@ from chalklm.training import History, TrainerState, TrainSettings
 EDITED = "code"
 FORMAT = Format("checkpoint", version=1, features=frozenset({EDITED}))
 SMALL_JSON_BYTES = 128 << 10  # for what a server parses, which can take 25 times its size
+MAX_RUN_BYTES = 128 << 20  # the longest run has ten million losses
 
 CONFIG, TOKENISER, WEIGHTS = "config.json", "tokeniser.json", "model.safetensors"
 RUN, OPTIMISER = "run.json", "optimiser.safetensors"
@@ -105,7 +106,6 @@ def write_checkpoint(stream: IO[bytes], checkpoint: Checkpoint) -> None:
     if run := checkpoint.run:
         records[RUN] = {"settings": run.settings, "source": run.source, "samples": run.samples} | run.state.record
         tensors[OPTIMISER] = run.state.arrays
-    check_savable(tensors)
     Members(records, tensors, checkpoint.extras | code).write_zip(stream)
 
 
@@ -166,7 +166,7 @@ def _read_floats(archive: Archive, member: str) -> dict[str, Array]:
 
 
 def _read_run(archive: Archive) -> Run:
-    record = archive.json(RUN, dict[str, Any])
+    record = archive.json(RUN, dict[str, Any], MAX_RUN_BYTES)
     settings = from_json(TrainSettings, record.pop("settings", None), "the run's settings")
     source = from_json(Source, record.pop("source", None), "the run's source")
     samples = from_json(list[Sample], record.pop("samples", []), "the run's samples")

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklm.errors import ChalkError
 from chalklm.graph import Array, Shape
 from chalklm.nesting import MAX_DEPTH, nests_too_deep
 
@@ -36,16 +35,6 @@ def finite(name: str, array: NDArray[Any]) -> Array:
         if floats.size and not np.isfinite([floats.min(), floats.max()]).all():
             raise ValueError(f"{name!r:.60} holds values that are not numbers")
     return floats
-
-
-def check_savable(tensors: Mapping[str, Mapping[str, Array]]) -> None:
-    """A file that could not be opened again must not take the place of one that can."""
-    try:
-        for arrays in tensors.values():
-            for name, array in arrays.items():
-                finite(name, array)
-    except ValueError as error:
-        raise ChalkError(f"This model cannot be saved: {error}. Open an earlier save, or train again.") from error
 
 
 def check_shapes(found: Mapping[str, Shape], wanted: Mapping[str, Shape]) -> None:

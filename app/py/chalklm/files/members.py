@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from chalklm.errors import ChalkError
+from chalklm.files.contents import finite
 from chalklm.files.safetensors import write_safetensors
 from chalklm.files.saving import replacing
 from chalklm.graph import Array
@@ -24,6 +25,15 @@ class Members:
     tensors: Mapping[str, Mapping[str, Array]]  # safetensors
     others: Mapping[str, bytes] = field(default_factory=dict)
     metadata: Mapping[str, str] | None = None  # for the header of each safetensors file
+
+    def __post_init__(self) -> None:
+        """A file that could not be opened must not take the place of one that can."""
+        try:
+            for arrays in self.tensors.values():
+                for name, array in arrays.items():
+                    finite(name, array)
+        except ValueError as error:
+            raise ChalkError(f"This model cannot be saved: {error}. Open an earlier save, or train again.") from error
 
     def write_zip(self, stream: IO[bytes]) -> None:
         """The same members always give the same bytes."""

@@ -41,8 +41,10 @@ class Adapter(Module):
         if name not in self.pairs:
             return weight
         a, b = [await part.read() for part in self.pairs[name]]
-        total: Array = np.einsum("ir,ro->io", a * np.float32(self.alpha / self.rank), b)  # faster than @ in Pyodide
-        total += weight
+        with np.errstate(over="ignore", invalid="ignore"):  # whatever uses the result says if it is not a number
+            scaled = a * np.float32(self.alpha / self.rank)
+            total: Array = np.einsum("ir,ro->io", scaled, b)  # faster than @ in Pyodide
+            total += weight
         return total
 
 
