@@ -9,8 +9,9 @@ import threading
 from bench.chromium import SOFTWARE_FLAGS, find_chromium
 from bench.paths import ROOT, SITE
 
-__all__ = ["HARNESS", "ROOT", "SITE", "Harness", "launch_chromium", "serve_folder"]
+__all__ = ["HARNESS", "ROOT", "SITE", "TIMEOUT_MS", "Harness", "launch_chromium", "serve_folder"]
 
+TIMEOUT_MS = 120_000  # a software GPU on a busy machine
 HARNESS = ROOT / "build" / "harness"
 # These change what a page costs, not what it does.
 THRIFT = [

@@ -1,16 +1,13 @@
 import os
-import socket
 import subprocess
 import sys
-import time
 
-import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from e2e.browser import HARNESS, ROOT, Harness, launch_chromium, serve_folder
+from e2e.browser import HARNESS, ROOT, TIMEOUT_MS, Harness, launch_chromium, serve_folder
+from e2e.servers import running_server
 
-TIMEOUT_MS = 120_000  # a software GPU on a busy machine
 expect.set_options(timeout=TIMEOUT_MS)
 
 
@@ -74,23 +71,6 @@ def datasets(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(built, datasets, tmp_path_factory):
     """The address of a real `python server.py`."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    options = ["--port", str(port), "--data-dir", tmp_path_factory.mktemp("data"), "--datasets", datasets]
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "app" / "py")}
-    with subprocess.Popen([sys.executable, ROOT / "server.py", "--no-browser", *options], env=environment) as process:
-        try:
-            yield wait_until_healthy(f"http://127.0.0.1:{port}", process)
-        finally:
-            process.terminate()
-
-
-def wait_until_healthy(address, process):
-    deadline = time.monotonic() + TIMEOUT_MS / 1000
-    while process.poll() is None and time.monotonic() < deadline:
-        try:
-            httpx.get(f"{address}/api/health", trust_env=False).raise_for_status()
-            return address
-        except httpx.TransportError:
-            time.sleep(0.1)
-    raise RuntimeError("The server did not start.")
+    options = ["--data-dir", tmp_path_factory.mktemp("data"), "--datasets", datasets]
+    with running_server(*options) as address:
+        yield address

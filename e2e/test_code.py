@@ -11,13 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from e2e.editing import GAINED, ORIGINAL, SMALL, THINK, ask, checkpoint, draft, editor, train_gained, write
-from e2e.machines import (
-    browser_without_gpu,  # noqa: F401
-    press,
-    saves,
-    show,
-    wait_for_save,
-)
+from e2e.machines import press, saves, show, wait_for_save
 
 # Lies to the page about addresses and snapshots, and says whether its worker has been used before.
 LIAR = """
@@ -197,3 +191,12 @@ def test_a_links_code_is_taken_only_on_consent(page, theirs):
         press(page, answer)
     expect(editor(page)).to_have_text("# 1/2 <b>linked</b>")
     assert ask(page, "import sys; hasattr(sys, 'liar')") == "False"
+
+
+def test_an_edit_trains_on_webgl(page, theirs):
+    """test_train.py tries it on WebGPU."""
+    show(page, "device")
+    page.get_by_label("Back end").select_option("webgl")
+    expect(page.get_by_test_id("backend")).to_have_text("WebGL2")
+    show(page, "code")
+    train_gained(page)

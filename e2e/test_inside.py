@@ -14,6 +14,7 @@ from chalklm.data import build_corpus
 from chalklm.generation import Sampling
 from chalklm.tokenisers import tokeniser_from_json
 from chalklm.training.batches import Batches
+from e2e.machines import press
 from tests.inspection import by_hand
 
 MARKUP = "<b>bold</b> <img src=x>"
@@ -26,10 +27,6 @@ PROMPT = "the hen s"
 def visit(page, *names):
     for name in names:
         page.get_by_role("link", name=re.compile(rf"^(\d )?{re.escape(name)}$")).click()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def numbers(text):

@@ -6,19 +6,14 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from e2e.editing import train_gained
+from e2e.machines import press, show, step
+
 SMALL = "dataset=rhyme&preset=tiny&width=16&context=16&layers=1&batch=4&recipe=v2&rate=0.01&seed=1&backend=webgpu"
 
 
 def visit(page, view):
     page.get_by_role("navigation", name="Main steps").get_by_role("link", name=view).click()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def step(page):
-    return int(page.get_by_test_id("step").inner_text())
 
 
 def generate(page, prompt="the "):
@@ -143,3 +138,16 @@ def test_a_stopped_run_goes_on(page, run):
     press(page, "Stop")
     expect(page.get_by_text("Stopped at step")).to_be_visible()
     assert step(page) > run["step"]
+
+
+def test_an_edit_to_the_python_trains_on_webgpu(page, run):
+    """Here, because most of its shaders have been compiled. Last, since it replaces the model."""
+    visit(page, "Data")
+    page.get_by_role("radio", name="rhyme").check()
+    visit(page, "Model")
+    page.get_by_label("Heads", exact=True).fill("2")
+    visit(page, "Train")
+    page.get_by_label("Steps", exact=True).fill("30")
+    show(page, "code")
+    train_gained(page)
+    expect(page.get_by_test_id("backend")).to_have_text("WebGPU")
