@@ -71,7 +71,8 @@ def main() -> bool:
 
 if __name__ == "__main__":
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True)  # a run that is killed has still printed what it found
+        # A run that is killed has still printed what it found.
+        sys.stdout.reconfigure(line_buffering=True, encoding="utf-8")
     try:
         sys.exit(not main())
     except (BenchError, OSError) as error:

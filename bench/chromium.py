@@ -26,6 +26,7 @@ SOFTWARE_FLAGS = (
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
 )
+NO_GPU_FLAGS = ("--disable-gpu", "--disable-software-rasterizer")
 GPU_FLAGS = ("--enable-unsafe-webgpu", "--ignore-gpu-blocklist", "--enable-gpu")
 LINUX_GPU_FLAGS = (
     "--enable-features=Vulkan",

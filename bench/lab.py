@@ -141,10 +141,12 @@ class Lab:
         """Runs a module in a process of its own, with the job as its argument."""
         command = [sys.executable, "-m", module, json.dumps(job)]
         try:
-            done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=self._limit(timeout))
+            done = subprocess.run(command, cwd=ROOT, capture_output=True, timeout=self._limit(timeout))
         except subprocess.TimeoutExpired as expired:
             return {"error": f"no result within {expired.timeout:g} s"}
-        return {"error": done.stderr[-1500:]} if done.returncode else dict(json.loads(done.stdout.splitlines()[-1]))
+        if done.returncode:
+            return {"error": done.stderr.decode(errors="replace")[-1500:]}
+        return dict(json.loads(done.stdout.splitlines()[-1]))
 
     def _limit(self, timeout: float) -> float:
         return self.options.timeout or timeout * (SOFTWARE_PATIENCE if self.options.software else 1)

@@ -1,20 +1,13 @@
 """The runs that the lessons link to, read from the lessons themselves so that the two cannot drift apart."""
 
-import json
 import re
-from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from bench.options import value_of
 from bench.paths import LESSONS
 
 _LINK = re.compile(r"^\[([\w-]+)\]: (http\S+)$", re.MULTILINE)
-
-
-def _value(text: str) -> Any:
-    with suppress(ValueError):
-        return json.loads(text)
-    return text
 
 
 def addresses() -> dict[str, str]:
@@ -24,4 +17,4 @@ def addresses() -> dict[str, str]:
 
 def settings(address: str) -> dict[str, Any]:
     """A link's dataset, preset and changes."""
-    return {name: _value(text) for name, text in parse_qsl(urlsplit(address).query)}
+    return {name: value_of(text) for name, text in parse_qsl(urlsplit(address).query)}

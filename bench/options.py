@@ -30,13 +30,17 @@ class Options:
     build: bool
 
 
-def change(text: str) -> tuple[str, Any]:
-    """NAME=VALUE, where VALUE is JSON or else a bare word."""
-    name, value = text.split("=", 1)
+def value_of(text: str) -> Any:
+    """JSON, or else a bare word."""
     try:
-        return name, json.loads(value)
-    except json.JSONDecodeError:
-        return name, value
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def change(text: str) -> tuple[str, Any]:
+    name, value = text.split("=", 1)
+    return name, value_of(value)
 
 
 def parse(arguments: Sequence[str] | None, suites: dict[str, str]) -> Options:

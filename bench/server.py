@@ -1,6 +1,7 @@
 """A loopback server that hands pages their files and jobs, and takes their messages."""
 
 import json
+import mimetypes
 import queue
 import threading
 import uuid
@@ -13,15 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-MEDIA_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".mjs": "text/javascript",
-    ".json": "application/json",
-    ".svg": "image/svg+xml",
-    ".wasm": "application/wasm",
-}
+MEDIA_TYPES = mimetypes.MimeTypes()  # Python's own table, not the system's
 
 
 @dataclass
@@ -77,7 +70,7 @@ class Handler(BaseHTTPRequestHandler):
     def send_file(self, path: str, file: Path) -> None:
         """Sends a file as a static host would: revalidated by tag, and compressed if the build did that."""
         headers = {
-            "Content-Type": MEDIA_TYPES.get(file.suffix, "application/octet-stream"),
+            "Content-Type": MEDIA_TYPES.guess_type(file.name)[0] or "application/octet-stream",
             "Cache-Control": "no-cache",
             "ETag": f'"{file.stat().st_mtime_ns}"',
         }

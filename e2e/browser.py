@@ -1,15 +1,9 @@
-"""Chromium, static servers and the Python harness, for tests and benchmarks."""
+"""Chromium, and the harness that runs any Python in it."""
 
 import base64
-import contextlib
-import functools
-import http.server
-import threading
 
 from bench.chromium import SOFTWARE_FLAGS, find_chromium
-from bench.paths import ROOT, SITE
-
-__all__ = ["HARNESS", "ROOT", "SITE", "TIMEOUT_MS", "Harness", "launch_chromium", "serve_folder"]
+from bench.paths import ROOT
 
 TIMEOUT_MS = 120_000  # a software GPU on a busy machine
 HARNESS = ROOT / "build" / "harness"
@@ -28,24 +22,6 @@ def launch_chromium(playwright, flags=SOFTWARE_FLAGS):
     """The benchmarks' Chromium, or else Playwright's own download."""
     path = find_chromium(None, playwright.chromium.executable_path)
     return playwright.chromium.launch(executable_path=path, args=[*flags, *THRIFT])
-
-
-class _Files(http.server.SimpleHTTPRequestHandler):
-    extensions_map = {".js": "text/javascript", ".mjs": "text/javascript"}  # noqa: RUF012
-
-    def log_message(self, *_):
-        pass
-
-
-@contextlib.contextmanager
-def serve_folder(folder):
-    """Serves a folder on loopback as any static host would, and gives its address."""
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(_Files, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 class Harness:

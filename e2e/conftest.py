@@ -5,8 +5,9 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from e2e.browser import HARNESS, ROOT, TIMEOUT_MS, Harness, launch_chromium, serve_folder
-from e2e.servers import running_server
+from bench.paths import ROOT
+from e2e.browser import HARNESS, TIMEOUT_MS, Harness, launch_chromium
+from e2e.servers import listening, running_server, serve_folder
 
 expect.set_options(timeout=TIMEOUT_MS)
 
@@ -74,3 +75,10 @@ def server(built, datasets, tmp_path_factory):
     options = ["--data-dir", tmp_path_factory.mktemp("data"), "--datasets", datasets]
     with running_server(*options) as address:
         yield address
+
+
+@pytest.fixture
+def listener():
+    """The address of another server, and the paths that it has been asked for."""
+    with listening(heard := []) as address:
+        yield address, heard

@@ -3,13 +3,12 @@
 import io
 import re
 import zipfile
-from pathlib import Path
 
 from playwright.sync_api import expect
 from safetensors.numpy import load
 
 from chalklm.models.code import original_source
-from e2e.machines import press, show
+from e2e.driving import downloaded, press, show
 
 SMALL = "dataset=rhyme&preset=tiny&width=16&heads=1&context=16&layers=1&batch=4&recipe=v2&rate=0.01&seed=1&steps=30"
 ORIGINAL = original_source()
@@ -26,12 +25,6 @@ def editor(page):
 def write(page, source):
     editor(page).press("ControlOrMeta+a")
     page.keyboard.insert_text(source)
-
-
-def downloaded(page, button):
-    with page.expect_download() as download:
-        press(page, button)
-    return Path(download.value.path()).read_bytes()
 
 
 def draft(page):

@@ -1,10 +1,13 @@
-"""Runs ChalkLM's server in a process of its own."""
+"""Servers on loopback: ChalkLM's own, a static host, and one that only listens."""
 
 import contextlib
+import functools
+import http.server
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import httpx
@@ -35,3 +38,38 @@ def wait_until_healthy(address, process):
         except httpx.TransportError:
             time.sleep(0.1)
     raise RuntimeError("The server did not start.")
+
+
+class _Files(http.server.SimpleHTTPRequestHandler):
+    extensions_map = {".js": "text/javascript", ".mjs": "text/javascript"}  # noqa: RUF012
+
+    def log_message(self, *_):
+        pass
+
+
+def serve_folder(folder):
+    """Serves a folder as any static host would, and gives its address."""
+    return _serving(functools.partial(_Files, directory=folder))
+
+
+def listening(heard):
+    """Notes each path that it is asked for, and tells any origin that there is no such thing."""
+
+    class Listener(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(self.path)
+            self.send_response(404)
+            self.send_header("Access-Control-Allow-Origin", "*")
+            self.end_headers()
+
+    return _serving(Listener)
+
+
+@contextlib.contextmanager
+def _serving(handler):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from e2e.browser import ROOT
-from e2e.machines import browser_without_gpu, show  # noqa: F401
+from bench.paths import ROOT
+from e2e.driving import show
 
 SMALL = "dataset=rhyme&preset=mini&width=16&batch=4&steps=30&backend=numpy"
 VIEWS = sorted(path.parent.name for path in (ROOT / "app" / "static" / "views").glob("*/view.ts"))

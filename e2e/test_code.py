@@ -1,17 +1,15 @@
 """Changing the Python in the page. The tests share one page, in order."""
 
-import http.server
 import io
 import re
-import threading
 import zipfile
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-from e2e.editing import GAINED, ORIGINAL, SMALL, THINK, ask, checkpoint, draft, editor, train_gained, write
-from e2e.machines import press, saves, show, wait_for_save
+from e2e.driving import SMALL, press, saves, show, wait_for_save
+from e2e.editing import GAINED, ORIGINAL, THINK, ask, checkpoint, draft, editor, train_gained, write
 
 # Lies to the page about addresses and snapshots, and says whether its worker has been used before.
 LIAR = """
@@ -43,24 +41,6 @@ def page(new_page, server):
 def weights(page):
     assert draft(page) == ORIGINAL
     return train_gained(page)
-
-
-@pytest.fixture(scope="module")
-def listener():
-    """Its address, and the paths that it has been asked for."""
-    heard = []
-
-    class Listener(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            heard.append(self.path)
-            self.send_response(404)
-            self.send_header("Access-Control-Allow-Origin", "*")
-            self.end_headers()
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Listener) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", heard
-        server.shutdown()
 
 
 def test_the_console_holds_the_checkpoints_weights(page, weights):

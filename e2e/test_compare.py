@@ -12,8 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from bench.lessons import addresses, settings
-from e2e.editing import downloaded
-from e2e.machines import browser_without_gpu, press, show  # noqa: F401
+from e2e.driving import downloaded, press, show
 
 SMALL = "dataset=rhyme&preset=mini&width=16&batch=4&steps=20&position=none&tied=true&backend=numpy&utm_source=mail"
 NAME = '=1+1, "ä" <img src=x onerror=alert(1)>'

@@ -14,7 +14,7 @@ from chalklm.data import build_corpus
 from chalklm.generation import Sampling
 from chalklm.tokenisers import tokeniser_from_json
 from chalklm.training.batches import Batches
-from e2e.machines import press
+from e2e.driving import press
 from tests.inspection import by_hand
 
 MARKUP = "<b>bold</b> <img src=x>"

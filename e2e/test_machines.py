@@ -5,27 +5,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from bench.chromium import SOFTWARE_FLAGS
-from e2e.browser import SITE, launch_chromium, serve_folder
-from e2e.conftest import TIMEOUT_MS
-from e2e.machines import (
-    ENDLESS,
-    NO_GPU,
-    NO_WEBGPU,
-    PLAIN_WEBGPU,
-    SMALL_TEXTURES,
-    WRONG_WEBGPU,
-    alter_worker,
-    lose_device,
-    press,
-    restored_step,
-    show,
-    step,
-    stop,
-    train_and_stop,
-    wait_for_save,
-    wait_past,
-)
+from bench.chromium import NO_GPU_FLAGS, SOFTWARE_FLAGS
+from bench.paths import SITE
+from e2e.browser import TIMEOUT_MS, launch_chromium
+from e2e.driving import ENDLESS, press, restored_step, show, step, stop, train_and_stop, wait_for_save, wait_past
+from e2e.machines import NO_WEBGPU, PLAIN_WEBGPU, SMALL_TEXTURES, WRONG_WEBGPU, alter_worker, lose_device
+from e2e.servers import serve_folder
 
 UNTRAINED = 4.0  # about the loss of an even guess among the names' characters
 
@@ -41,7 +26,7 @@ def fact(page, name):
 
 
 def test_with_no_gpu_at_all_numpy_trains_the_suggested_size(playwright, server):
-    with launch_chromium(playwright, NO_GPU) as chromium:
+    with launch_chromium(playwright, NO_GPU_FLAGS) as chromium:
         page = plain_page(chromium)
         page.goto(f"{server}/?dataset=names&steps=1000000")
         assert train_and_stop(page, 30) < UNTRAINED - 0.5  # pressed before the back end is known

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from chalklm.cli import export_site
-from e2e.browser import serve_folder
-from e2e.machines import ENDLESS, browser_without_gpu, eventually, show, train_and_stop  # noqa: F401
+from e2e.driving import ENDLESS, eventually, show, train_and_stop
+from e2e.servers import serve_folder
 
 COPIES = "caches.keys()"
 UPDATE_WAITS = "async () => !!(await navigator.serviceWorker.getRegistration()).waiting"

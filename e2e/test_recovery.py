@@ -5,11 +5,9 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from e2e.machines import (
+from e2e.driving import (
     ENDLESS,
     SMALL,
-    browser_without_gpu,  # noqa: F401
-    kill_worker,
     press,
     restored_step,
     saves,
@@ -20,6 +18,7 @@ from e2e.machines import (
     wait_for_save,
     wait_past,
 )
+from e2e.machines import kill_worker
 
 ESSAY = {"name": "essay.txt", "mimeType": "text/plain", "buffer": b"a hen met an ox and ran home. " * 80}
 WATCH_WAKE_LOCK = """

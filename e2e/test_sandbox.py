@@ -1,8 +1,5 @@
 """The worker runs Python with a GPU, and owns nothing."""
 
-import http.server
-import threading
-
 import pytest
 from playwright.sync_api import Error
 
@@ -28,21 +25,9 @@ def test_the_worker_has_no_origin_or_storage(harness):
         harness.run("import js\njs.indexedDB.open('chalklm')")
 
 
-def test_the_worker_cannot_reach_a_server_that_the_page_can(harness):
-    heard = []
-
-    class Listener(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            heard.append(self.path)
-            self.send_response(204)
-            self.send_header("Access-Control-Allow-Origin", "*")
-            self.end_headers()
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Listener) as listener:
-        threading.Thread(target=listener.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{listener.server_port}"
-        with pytest.raises(Error, match="Failed to fetch"):
-            harness.run("import js\nawait js.fetch(argument)", argument=f"{address}/worker")
-        harness.page.evaluate("address => fetch(address)", f"{address}/page")
-        listener.shutdown()
+def test_the_worker_cannot_reach_a_server_that_the_page_can(harness, listener):
+    address, heard = listener
+    with pytest.raises(Error, match="Failed to fetch"):
+        harness.run("import js\nawait js.fetch(argument)", argument=f"{address}/worker")
+    harness.page.evaluate("address => fetch(address)", f"{address}/page")
     assert heard == ["/page"]

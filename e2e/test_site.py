@@ -7,7 +7,8 @@ import zipfile
 import httpx
 from playwright.sync_api import expect
 
-from e2e.browser import SITE, serve_folder
+from bench.paths import SITE
+from e2e.servers import serve_folder
 
 
 def test_it_trains_from_a_static_sub_path_in_finnish_on_a_phone(built, new_page):

@@ -6,8 +6,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from e2e.driving import press, show, step
 from e2e.editing import train_gained
-from e2e.machines import press, show, step
 
 SMALL = "dataset=rhyme&preset=tiny&width=16&context=16&layers=1&batch=4&recipe=v2&rate=0.01&seed=1&backend=webgpu"
 

@@ -7,8 +7,7 @@ import pytest
 
 from bench.checks.judging import failures
 from bench.checks.op_cases import OP_CASES
-from bench.paths import worker_files
-from e2e.browser import ROOT
+from bench.paths import ROOT, worker_files
 
 SETUP = """
 import asyncio, gc, io

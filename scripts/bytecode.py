@@ -7,7 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cache import cached, write_zip
+from cache import cached
+from zips import write_zip
 
 
 def find_python_314() -> str | None:

@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -33,10 +32,3 @@ def fresh(folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     return folder
-
-
-def write_zip(folder: Path, path: Path) -> None:
-    """A bare ZipInfo has a fixed date, so that the same files give the same asset."""
-    with zipfile.ZipFile(path, "w") as archive:
-        for name in sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()):
-            archive.writestr(zipfile.ZipInfo(name), (folder / name).read_bytes(), zipfile.ZIP_DEFLATED, 9)

@@ -10,7 +10,8 @@ import zipfile
 from pathlib import Path
 
 import bytecode
-from cache import ROOT, cached, write_zip
+from cache import ROOT, cached
+from zips import write_zip
 
 PYODIDE = ROOT / "node_modules" / "pyodide"
 PLATFORM = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]

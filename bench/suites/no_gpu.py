@@ -2,9 +2,9 @@
 
 import re
 
+from bench.chromium import NO_GPU_FLAGS
 from bench.lab import Lab
 
-NO_GPU = ("--disable-gpu", "--disable-software-rasterizer")
 SECONDS = 60
 NAME = re.compile(r"(?=.*[AEIOUYaeiouy])[A-Z][a-z]{1,11}")
 FIGURES = {"preset": "preset", "step": "steps", "seconds": "s", "validation": "validation loss"}
@@ -13,7 +13,7 @@ FIGURES = {"preset": "preset", "step": "steps", "seconds": "s", "validation": "v
 def run(lab: Lab) -> None:
     table = lab.ours("bigram", "bench.worker.bigram:score", "ours-numpy", timeout=60, texts=["starter-names"])
     job = {"address": "/?dataset=names&lang=en", "limit": SECONDS, "bar": table.get("loss")}
-    page = lab.case("page", lambda: lab.page("no_gpu", "numpy", job, 2 * SECONDS, flags=NO_GPU))
+    page = lab.case("page", lambda: lab.page("no_gpu", "numpy", job, 2 * SECONDS, flags=NO_GPU_FLAGS))
     lab.report.table("From pressing Train, with no GPU", list(FIGURES.values()), [list(map(page.get, FIGURES))])
     names = str(page.get("sample", "")).split("\n")[:-1]  # the last may be cut short
     print(" ".join(names))

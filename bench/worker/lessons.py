@@ -5,28 +5,17 @@ import math
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bench.report import Result
+from bench.worker.bigram import counting_loss
 from chalklm.backends import Backend
 from chalklm.commands import data, model, train
 from chalklm.commands.model import Choices
 from chalklm.commands.session import Session
 from chalklm.commands.tasks import Scored
-from chalklm.data import Corpus
 from chalklm.data.tasks import TASKS
 from chalklm.generation import Sampling
 
 SAMPLES = 60
-
-
-def counting_loss(corpus: Corpus) -> float:
-    """The validation loss of guessing from counts of pairs alone."""
-    seen, unseen = corpus.train.tokens.astype(int), corpus.validation.tokens.astype(int)
-    pairs = np.full((max(seen.max(), unseen.max()) + 1,) * 2, 0.05)
-    np.add.at(pairs, (seen[:-1], seen[1:]), 1)
-    following = pairs / pairs.sum(1, keepdims=True)
-    return float(-np.log(following[unseen[:-1], unseen[1:]]).mean())
 
 
 async def written(session: Session, backend: Backend) -> Result:
@@ -65,7 +54,7 @@ async def follow(backend: Backend, dataset: str, preset: str, **changes: Any) ->
     if dataset in TASKS:
         last = [event for event in events if isinstance(event, Scored)][-1]
         return result | {"right": last.right / last.total}
-    return result | {"pairs": counting_loss(trainer.corpus)} | await written(session, backend)
+    return result | {"pairs": counting_loss(trainer.corpus, 0.05)} | await written(session, backend)
 
 
 async def follow_all(job: Any, runs: dict[str, dict[str, Any]]) -> Result:

@@ -8,9 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from bench.paths import SITE
 from bench.server import Case, serving
-from e2e.browser import SITE
-from e2e.machines import ENDLESS
+from e2e.driving import ENDLESS
 
 TITLES = {"numpy": "NumPy", "webgl": "WebGL2", "webgpu": "WebGPU"}
 PATIENCE_SECONDS = 300

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from bench.chromium import SOFTWARE_FLAGS
 from bench.paths import ROOT
 from e2e.browser import TIMEOUT_MS, launch_chromium
-from e2e.machines import ENDLESS, train_and_stop
+from e2e.driving import ENDLESS, train_and_stop
 from e2e.servers import running_server
 
 NO_OTHER_HOST = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]

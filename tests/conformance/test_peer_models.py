@@ -11,10 +11,11 @@ import pytest
 import safetensors.numpy
 
 import chalklm
+from bench.paths import ROOT
 from chalklm.data import Turn
 from chalklm.data.framing import encode_conversation
 from chalklm.files.opening import ModelFiles, open_model
-from e2e.browser import ROOT, serve_folder
+from e2e.servers import serve_folder
 from tests.foreign.checkpoints import PROMPT, save
 from tests.foreign.samples import UNICODE, unzipped
 

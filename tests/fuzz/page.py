@@ -5,8 +5,10 @@ from urllib.parse import quote
 
 from playwright.async_api import async_playwright
 
+from bench.paths import ROOT, SITE
 from chalklm.errors import ChalkError
-from e2e.browser import ROOT, SITE, launch_chromium, serve_folder
+from e2e.browser import launch_chromium
+from e2e.servers import serve_folder
 from tests.fuzz.links import odd_parameter, odd_query
 from tests.fuzz.mutations import TEXTS
 from tests.fuzz.readers import Reader
