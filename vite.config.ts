@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { defineConfig } from "vite";
 import { offline } from "./scripts/offline.ts";
+import { policy } from "./scripts/policy.ts";
 import { precompress } from "./scripts/precompress.ts";
 
 const here = (path: string) => join(import.meta.dirname, path);
@@ -32,6 +33,7 @@ export default defineConfig(({ mode }) => {
     publicDir: here("build/public"),
     plugins: [
       offline(here("app/static/offline/sw.js")),
+      policy(here("app/static/worker/frame.js")),
       precompress(join(process.env.CHALKLM_CACHE ?? here("build"), "compressed")),
     ],
     build: { ...build, outDir: here("app/py/chalklm/site"), license: { fileName: "licences.txt" } },

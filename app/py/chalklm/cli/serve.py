@@ -1,43 +1,52 @@
 """chalklm serve"""
 
-import socket
-import sys
-import threading
-import webbrowser
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from chalklm.cli._storage import USUAL_DATA_DIR, DatabaseUrl, DataDir
 from chalklm.errors import ChalkError
 
 
 def run(
-    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[str | None, Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    data_dir: Annotated[Path | None, Option(help="Where uploads are kept.", show_default="your data folder")] = None,
+    for_class: Annotated[bool, Option("--class", help="Let pupils on this network in: --host 0.0.0.0.")] = False,
+    data_dir: DataDir = USUAL_DATA_DIR,
     datasets: Annotated[
         Path | None, Option(exists=True, file_okay=False, help="A folder whose files become datasets.")
     ] = None,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
+    https: Annotated[bool, Option("--https", help="Serve HTTPS with a certificate made here.")] = False,
+    cert: Annotated[Path | None, Option(exists=True, dir_okay=False, help="Serve HTTPS with this certificate.")] = None,
+    key: Annotated[Path | None, Option(exists=True, dir_okay=False, help="The certificate's private key.")] = None,
+    public_url: Annotated[str | None, Option(metavar="URL", help="The address by a name or through a proxy.")] = None,
+    database: DatabaseUrl = None,
+    storage: Annotated[
+        str | None, Option(envvar="CHALKLM_STORAGE", metavar="URL", help="s3://BUCKET/PREFIX or a folder, for uploads.")
+    ] = None,
+    workers: Annotated[int, Option(min=1, max=64, help="How many processes serve.")] = 1,
+    quota: Annotated[int, Option(min=1, max=10**7, metavar="MB", help="How much one class may keep.")] = 5000,
 ) -> None:
-    """Serve the page, datasets and checkpoints."""
-    import uvicorn
+    """Serve the page, datasets, checkpoints and classes."""
+    from chalklm.server.certificates import check_certificate, generated_certificate
+    from chalklm.server.running import checked_public_url, serve
+    from chalklm.server.settings import MB, Settings
 
-    from chalklm.server import Settings, create_app
-
-    settings = Settings(datasets=datasets)
-    app = create_app(replace(settings, data_dir=data_dir or settings.data_dir))
-    family, spelt = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise ChalkError(
-            f"Cannot listen on {spelt}:{port} ({error.strerror}). Try another --port or --host."
-        ) from error
-    address = f"http://{'localhost' if host in ('0.0.0.0', '::') else spelt}:{listener.getsockname()[1]}/"
-    print(f"ChalkLM is at {address} (Ctrl+C stops it)", file=sys.stderr)
-    if browser:
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    settings = Settings(
+        data_dir,
+        database,
+        storage,
+        datasets,
+        host=host or ("0.0.0.0" if for_class else "127.0.0.1"),
+        public_url=checked_public_url(public_url) if public_url else None,
+        quota_bytes=quota * MB,
+    )
+    if cert:
+        check_certificate(cert, key)
+    elif key:
+        raise ChalkError("--key needs the certificate that it belongs to. Give that with --cert.")
+    elif https:
+        cert = generated_certificate(settings)
+    serve(settings, port, cert, key, workers, browser)

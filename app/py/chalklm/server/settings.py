@@ -1,14 +1,20 @@
-"""Where the server keeps and finds things."""
+"""How a server is set up."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
+MB = 1 << 20
 
 
 @dataclass(frozen=True)
 class Settings:
-    data_dir: Path = field(default_factory=lambda: platformdirs.user_data_path("chalklm", appauthor=False))
+    data_dir: Path
+    database: str | None = None  # a URL; without one, SQLite in data_dir
+    storage: str | None = None  # a URL; without one, a folder in data_dir
     datasets: Path | None = None  # each file in it is a dataset, named by its stem
     site: Path = Path(__file__).parent.parent / "site"
-    max_upload_bytes: int = 1 << 30
+    host: str = "127.0.0.1"
+    public_url: str | None = None  # what pupils type, if that is not one of this machine's addresses
+    passing_secret: str | None = None  # the hash of a teacher's secret that ends with this server
+    quota_bytes: int = 5_000 * MB  # of one class
+    max_upload_bytes: int = 1_024 * MB

@@ -1,0 +1,55 @@
+"""Whatever goes wrong becomes one sentence in `detail`."""
+
+import errno
+import logging
+import sqlite3
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from sqlalchemy import exc
+
+from chalklm.errors import ChalkError
+
+log = logging.getLogger("chalklm")
+
+FULL = "The server's disk is full. Download your work for now, and tell whoever runs the server."
+AWAY = "The server cannot reach its storage just now. Try again in a moment."
+
+
+def not_found(what: str) -> HTTPException:
+    """Also the answer for what exists but is someone else's."""
+    return HTTPException(404, f"There is no such {what} here. It may have been deleted.")
+
+
+def answer_with_sentences(app: FastAPI) -> None:
+    app.exception_handler(ChalkError)(_bad_file)
+    app.exception_handler(RequestValidationError)(_bad_field)
+    for kind in (OSError, exc.OperationalError, exc.TimeoutError):
+        app.exception_handler(kind)(_storage_failed)
+
+
+async def _bad_file(request: Request, error: ChalkError) -> JSONResponse:
+    return JSONResponse({"detail": _printable(str(error))}, 400)
+
+
+async def _bad_field(request: Request, error: RequestValidationError) -> JSONResponse:
+    first = error.errors()[0]
+    field = ".".join(map(str, first["loc"][1:] or first["loc"]))
+    return JSONResponse({"detail": _printable(f"{field:.80}: {first['msg']}.")}, 422)
+
+
+async def _storage_failed(request: Request, error: Exception) -> JSONResponse:
+    cause = getattr(error, "orig", None) or error  # SQLAlchemy's own text would put pupils' data in the log
+    log.error("Storage failed: %r", cause)
+    if (
+        getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        or getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        or getattr(cause, "sqlstate", None) == "53100"  # PostgreSQL's disk_full
+    ):
+        return JSONResponse({"detail": FULL}, 507)
+    return JSONResponse({"detail": AWAY}, 503, {"retry-after": "5"})
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,69 @@
+"""Finding, sending and deleting the stored files that a caller may see."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import HTTPException
+from fastapi.responses import StreamingResponse
+from pathvalidate import sanitize_filename
+from sqlalchemy import RowMapping, Select, delete, select
+
+from chalklm.server.access import Caller
+from chalklm.server.messages import File, Kind, Score
+from chalklm.server.refusals import not_found
+from chalklm.server.services import Services
+from chalklm.server.store.tables import files, pupils
+
+PIECE_BYTES = 1 << 18
+
+
+def visible(caller: Caller, kind: Kind) -> Select[Any]:
+    query = select(files, pupils.c.nickname).outerjoin(pupils, files.c.pupil_id == pupils.c.id)
+    query = query.where(files.c.whole, files.c.kind == kind, files.c.teacher == caller.teacher)
+    if pupil := caller.pupil:
+        allowed = (files.c.pupil_id == pupil.pupil_id) | (files.c.purpose == "shared") | files.c.published
+        return query.where(files.c.class_id == pupil.class_id, allowed)
+    return query
+
+
+def described(row: RowMapping, caller: Caller) -> File:
+    """A score is between a pupil and the teacher."""
+    may_see = row["score"] and (caller.pupil is None or caller.pupil.pupil_id == row["pupil_id"])
+    return File(**{**row, "score": Score.model_validate_json(row["score"]) if may_see else None})
+
+
+def find(services: Services, caller: Caller, kind: Kind, id: str) -> File:
+    if row := services.database.row(visible(caller, kind).where(files.c.id == id)):
+        return described(row, caller)
+    raise not_found(kind)
+
+
+def remove(services: Services, caller: Caller, kind: Kind, id: str) -> None:
+    file = find(services, caller, kind, id)
+    if caller.pupil and file.pupil_id != caller.pupil.pupil_id:
+        raise HTTPException(403, "You can delete only your own files.")
+    services.database.write(delete(files).where(files.c.id == id))
+    services.files.sweep()
+
+
+def send(services: Services, file: File, media_type: str) -> StreamingResponse:
+    source = services.files.contents.open(file.sha256)
+
+    def pieces() -> Iterator[bytes]:
+        with source:
+            while piece := source.read(PIECE_BYTES):
+                yield piece
+
+    return StreamingResponse(pieces(), 200, attachment(file.name) | {"content-length": str(file.bytes)}, media_type)
+
+
+def attachment(name: str) -> dict[str, str]:
+    safe = sanitize_filename(name, "_", platform="universal") or "file"
+    return {"content-disposition": f"attachment; filename*=UTF-8''{quote(safe, safe='')}"}
+
+
+def answers_with(media_type: str) -> dict[str, Any]:
+    """Route options that tell OpenAPI of an answer that is not JSON."""
+    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
+    return {"response_class": StreamingResponse, "responses": {200: {"content": content}}}

@@ -1,0 +1,1 @@
+"""What the server keeps: rows in a database, and files under the hash of their content."""
