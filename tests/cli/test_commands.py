@@ -107,6 +107,10 @@ def test_ctrl_c_before_the_first_step_says_that_nothing_was_saved(monkeypatch):
     assert not Path("never.zip").exists()
 
 
+def test_a_save_that_fails_names_the_file_that_was_asked_for():
+    assert chalk("adapters", "m.zip", "--out", "absent/n.zip").startswith(f"{Path('absent/n.zip')}: ")
+
+
 def test_a_resumed_run_refuses_steps_that_are_no_number():
     resume = ["train", "rhyme.txt", "--resume", "m.zip", "--out", "never.zip", "--backend", "numpy"]
     assert "steps must be a whole number" in chalk(*resume, "--set", "steps=many")

@@ -18,5 +18,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.filename == str(partial):  # a name that the user has never seen
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
