@@ -16,6 +16,7 @@ from bench.paths import ROOT
 from e2e.browser import TIMEOUT_MS, launch_chromium
 from e2e.driving import ENDLESS, train_and_stop
 from e2e.servers import running_server
+from tests.data.samples import as_parquet
 
 NO_OTHER_HOST = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 JUNK = ("__pycache__", "node_modules", ".venv", ".hypothesis", "build", "dist")
@@ -93,8 +94,11 @@ def test_it_serves_a_page_that_trains_with_no_npm_and_no_other_host(chalklm, bar
 
 def test_its_command_line_trains_and_generates(chalklm, bare, home):
     def run(*arguments):
-        return subprocess.run([chalklm, *arguments], **bare, check=True, stdout=subprocess.PIPE).stdout
+        return subprocess.run([chalklm, *arguments], **bare, capture_output=True, encoding="utf-8")
 
     (home / "book.txt").write_text("the cat sat on the mat. " * 200, "utf-8")
-    run("train", "book.txt", "--out", "book.zip", "--preset", "mini", "--steps", "3")
-    assert run("generate", "book.zip", "--prompt", "the cat").startswith(b"the cat")
+    trained = run("train", "book.txt", "--out", "book.zip", "--preset", "mini", "--steps", "3")
+    assert trained.returncode == 0, trained.stderr
+    assert run("generate", "book.zip", "--prompt", "the cat").stdout.startswith("the cat")
+    (home / "rows.parquet").write_bytes(as_parquet([{"text": "the cat"}]))
+    assert run("data", "rows.parquet").stderr.endswith("pip install pyarrow\n")  # an extra, being 190 MB

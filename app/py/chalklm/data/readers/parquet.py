@@ -28,7 +28,10 @@ def read(
 
 
 def _arrow_rows(content: bytes, source: Source) -> Iterator[tuple[Any, float]]:
-    from pyarrow.parquet import ParquetFile
+    try:
+        from pyarrow.parquet import ParquetFile
+    except ModuleNotFoundError:
+        raise ChalkError(f"Reading {source.name} outside a browser needs pyarrow: pip install pyarrow") from None
 
     file = ParquetFile(io.BytesIO(content))
     groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
