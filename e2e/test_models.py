@@ -36,7 +36,7 @@ def fetch(page, address):
 
 
 def holds(page, name):
-    expect(page.get_by_role("heading", name=f"Take {name} to another tool")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"Take “{name}” to another tool")).to_be_visible()
 
 
 def export(page, tool, path):

@@ -20,22 +20,44 @@ from e2e.driving import (
 )
 from e2e.machines import kill_worker
 
-ESSAY = {"name": "essay.txt", "mimeType": "text/plain", "buffer": b"a hen met an ox and ran home. " * 80}
 WATCH_WAKE_LOCK = """
     globalThis.awake = 0;
     if (navigator.wakeLock) navigator.wakeLock.request = async () => (awake++, { release: () => awake-- });
 """
+DAMAGE = """async (entry) => {
+    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const put = async (name, store, value, key) => {
+        const database = await done(indexedDB.open(name));
+        await done(database.transaction(store, "readwrite").objectStore(store).put(value, key));
+        database.close();
+    };
+    await put("chalklm-saves", "entries", { ...entry, id: "later", version: 2 }, "later");
+    await put("chalklm-saves", "entries", { ...entry, id: "broken", step: null }, "broken");
+    await put("chalklm-runs", "runs", { version: 1, id: "broken" }, "broken");
+    localStorage["chalklm.findings.1"] = "{";
+    sessionStorage["chalklm.code.1"] = '{"draft": 5}';
+    sessionStorage.removeItem("chalklm.save.1");
+}"""
 
 
 @pytest.fixture(scope="module")
-def page(new_page, server):
-    """In mid-run, on a text that only this page has."""
+def page(new_page, server, tmp_path_factory):
+    """In mid-run, on a text that only this page has: its file has gone from the disk, and another has been chosen."""
+    essay = tmp_path_factory.mktemp("pupil") / "essay.txt"
+    essay.write_text("a hen met an ox and ran home. " * 80)
     page = new_page()
     page.add_init_script(WATCH_WAKE_LOCK)
     page.goto(f"{server}/?{ENDLESS}&backend=numpy#data")
-    page.get_by_label("Drop files here").set_input_files(ESSAY)
+    page.get_by_label("Drop files here").set_input_files(essay)
+    expect(page.get_by_test_id("data-name")).to_have_text("essay")
+    essay.unlink()
     show(page, "train")
     press(page, "Train")
+    wait_for_save(page)
+    show(page, "data")
+    page.get_by_label("Addition").check()
+    expect(page.get_by_test_id("data-name")).to_have_text("addition")
+    show(page, "train")
     return page
 
 
@@ -99,6 +121,17 @@ def test_another_tab_goes_on_from_a_copy_and_a_closed_tab_loses_nothing(page, se
     rows.first.get_by_role("button", name="Delete").click()
     expect(rows).to_have_count(1)
     assert saves(other) == [theirs]
+
+    other.evaluate(DAMAGE, theirs)
+    other.reload()
+    expect(other.get_by_text("was damaged, so it has been reset")).to_be_visible()
+    for view, count in ("device", 2), ("compare", 1):
+        show(other, view)
+        expect(other.get_by_text(f"({count}) is damaged, or was made by a newer ChalkLM")).to_be_visible()
+        expect(rows).not_to_have_count(0)
+        press(other, "Delete those")
+        expect(other.get_by_text("is damaged, or")).to_be_hidden()
+    assert saves(other) == [theirs]
     other.close()
 
 
@@ -118,6 +151,16 @@ def test_full_storage_is_reported_with_a_download(cramped):
         press(cramped, "Download the model")
     assert zipfile.ZipFile(download.value.path()).testzip() is None
     assert saves(cramped) == []
+
+
+def test_storage_that_a_later_release_has_upgraded_is_reported(cramped):
+    cramped.context.new_cdp_session(cramped).send(
+        "Storage.overrideQuotaForOrigin", {"origin": cramped.evaluate("origin")}
+    )
+    cramped.evaluate("() => { indexedDB.open('chalklm-saves', 2).onsuccess = ({ target }) => target.result.close() }")
+    press(cramped, "Keep going")
+    expect(cramped.get_by_text("A newer ChalkLM has used")).to_be_visible()
+    stop(cramped)
 
 
 def test_refused_storage_is_reported(cramped):

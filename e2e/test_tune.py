@@ -97,7 +97,7 @@ def test_single_steps_stop_and_retry(page):
     assert written(page) == whole
     page.get_by_text("How sure was it of each token?").click()
     field(page, "Which token").fill("2")
-    expect(page.get_by_test_id("token")).to_have_text(whole[1].replace(" ", "␣").replace("\n", "↵"))
+    expect(page.get_by_test_id("token")).to_have_text(whole[1].replace(" ", "·").replace("\n", "↵"))
     expect(page.get_by_test_id("draw")).to_have_text(re.compile(r"^0\.\d+$"))
     page.get_by_text("How sure was it of each token?").click()
 
@@ -108,6 +108,17 @@ def test_single_steps_stop_and_retry(page):
     assert written(page).startswith(whole)
     field(page, "Length").fill("20")
     field(page, "Temperature").fill("0")
+
+
+def test_a_prompt_may_hold_characters_that_the_model_has_never_seen(page):
+    texts = []
+    for prompt in "The c😎at!", "the cat":
+        field(page, "Prompt").fill(prompt)
+        expect(page.get_by_test_id("respelt").locator("code")).to_have_text(["T → t", "!", "😎"] * (not texts))
+        button(page, "Generate").click()
+        texts.append(written(page))
+    assert texts[0] == texts[1] != ""
+    field(page, "Prompt").fill("the ")
 
 
 def test_beams_and_embeddings(page):
@@ -149,10 +160,13 @@ def test_a_model_learns_written_conversations_and_answers_them(page):
         assert written(page, "Send") == answer
         assert len(page.get_by_test_id("before").text_content()) == 20
         button(page, "Wipe the board").click()
-    field(page, "Message").fill("żółw?")
+    page.get_by_text("Advanced settings").click()
+    field(page, "Top-p").fill("5")
+    field(page, "Message").fill("hen?")
     button(page, "Send").click()
-    expect(page.get_by_role("alert")).to_contain_text("ż")
-    expect(field(page, "Message")).to_have_value("żółw?")
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(field(page, "Message")).to_have_value("hen?")
+    field(page, "Top-p").fill("")
 
 
 def test_adapters_are_saved_opened_renamed_merged_and_deleted(page):

@@ -151,6 +151,9 @@ async def test_a_model_that_mixes_positions_its_own_way_writes_what_its_whole_wi
         ("import abacus", "no library called abacus"),
         ("import numpy; x = numpy.exp(x)", "NumPy cannot work on a tensor"),
         ("x = self.mpl(x)", "no attribute 'mpl'"),
+        ("x = x.masked_fill(x < 0, 0)", "A tensor has no masked_fill. Use where(mask, value, x)"),
+        ("x = x.softmax(-1)", "Use softmax(x) from chalklm.ops"),
+        ("x = rms_norm(x, dim=-1)", "It is rms_norm(x, epsilon="),
         ("x = self.forward(x)", "calls itself without end"),
         ("raise SystemExit(3)", "SystemExit"),
         ("while True: x = x", "Make sure that it ends"),
@@ -166,6 +169,20 @@ async def test_a_mistake_is_told_at_its_line_and_the_model_in_hand_stays(session
     with pytest.raises(ChalkError, match=f"model.py, line {remark.line}: "):
         await trained(session, source)
     assert session.held is held
+
+
+@pytest.mark.parametrize(
+    ("line", "peeks"),
+    [
+        (MIXERS["running mean"], False),
+        ("x = x + random(x.shape)", False),
+        (MIXERS["running mean"].replace(">=", "<="), True),
+        ("x = x + self.mlp(x.T.reshape(*x.shape))", True),  # behind a matrix that starts at zero
+    ],
+)
+async def test_a_model_that_can_see_later_tokens_is_warned_of(session, line, peeks):
+    review = await code.review(session, CHOICES, before_the_mlp("from chalklm.ops import arange, random", line))
+    assert [remark.text for remark in review.remarks] == [code.PEEKS] * peeks
 
 
 async def test_a_wrong_size_is_traced_to_the_module_that_has_it(session):

@@ -16,8 +16,14 @@ export interface Review {
   printed: string;
 }
 
+export interface Tool {
+  call: string;
+  meaning: string;
+}
+
 declare module "./index.ts" {
   interface Commands {
+    "code.tools": { arguments: Record<string, never>; result: Array<Tool> };
     "code.read": { arguments: { source: string }; result: Array<Remark> };
     "code.review": { arguments: { choices: Choices; source: string }; result: Review };
     "code.ping": { arguments: Record<string, never>; result: null };

@@ -5,7 +5,7 @@ import { explain } from "./notices.ts";
 const PAUSE_MS = 250;
 
 /** Asks again once `inputs` have stopped changing. With `ask` null, the last answer stays. */
-export function useAnswer<T>(ask: (() => Promise<T>) | null, inputs: unknown[]) {
+export function useAnswer<T>(ask: (() => Promise<T>) | null, inputs: unknown[], pauseMs = PAUSE_MS) {
   const [outcome, setOutcome] = useState<{ answer?: T; problem?: string }>({});
   useEffect(() => {
     let current = true;
@@ -14,7 +14,7 @@ export function useAnswer<T>(ask: (() => Promise<T>) | null, inputs: unknown[]) 
         (answer) => current && setOutcome({ answer }),
         (error) => current && setOutcome({ problem: explain(error)?.text }),
       );
-    }, PAUSE_MS);
+    }, pauseMs);
     return () => {
       current = false;
       clearTimeout(timer);

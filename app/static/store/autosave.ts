@@ -59,7 +59,8 @@ async function saveNow(): Promise<void> {
   }
   // Another text may be chosen meanwhile, but a run still needs the one that it began on.
   const text = (!new_run && latest?.text) || (await currentText());
-  const entry = { version: VERSION, id: "", writer, time: Date.now(), name, step, bytes: content.length, running };
+  const [time, bytes, edited] = [Date.now(), content.length, Boolean(model.peek()?.code)];
+  const entry = { version: VERSION, id: "", writer, time, name, step, bytes, running, edited };
   latest = { entry, checkpoint: content, text };
   try {
     point(await writeSave(latest, stored));

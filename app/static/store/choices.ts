@@ -11,6 +11,9 @@ export const RECIPES = ["default", "v1", "v2"] as const;
 /** The settings that have a field in the Model view. */
 export const NUMBERS = ["layers", "heads", "width", "context", "steps", "batch", "rate", "dropout", "seed"] as const;
 
+/** The settings that a preset stands for. */
+export const SHAPE: readonly string[] = ["layers", "heads", "width", "context"];
+
 export type { Setting };
 
 export const choices = signal<Choices>(linkedChoices());
@@ -20,10 +23,14 @@ export function choose(some: Partial<Choices>): void {
 }
 
 /** With null, the setting follows the preset again. */
+export function withChange(changes: Choices["changes"], name: Setting, value: unknown): Choices["changes"] {
+  const changed = { ...changes, [name]: value };
+  if (value === null) delete changed[name];
+  return changed;
+}
+
 export function change(name: Setting, value: unknown): void {
-  const changes = { ...choices.value.changes, [name]: value };
-  if (value === null) delete changes[name];
-  choose({ changes });
+  choose({ changes: withChange(choices.value.changes, name, value) });
 }
 
 /** The latest plan that could be made, and why the current choices give none. */

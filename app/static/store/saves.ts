@@ -24,6 +24,8 @@ export interface Entry {
   step: number;
   bytes: number;
   running: boolean;
+  /** Whether the model runs edited code. */
+  edited: boolean;
 }
 
 /** What the model learns from: a listed dataset or the user's files, and any conversations in the editor. */

@@ -1,9 +1,7 @@
 /** Starts the page's choices from what suits the device, unless the address or the user has chosen a size. */
-import { choices, choose } from "./choices.ts";
+import { choices, choose, SHAPE } from "./choices.ts";
 import { device } from "./device.ts";
 import { link } from "./link.ts";
-
-const SHAPE = ["layers", "heads", "width", "context"];
 
 /** The size that we last put in place, and the settings that went with it. */
 let ours = { preset: choices.peek().preset, changes: {} as Record<string, unknown> };

@@ -18,9 +18,9 @@ export function formatNumber(value: number, decimals?: number): string {
   return value.toLocaleString(locale(), { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 }
 
-/** 1.8M, for 1,812,480. */
+/** 1.81M, for 1,812,480. British English would write 1.81m. */
 export function formatCount(value: number): string {
-  return value.toLocaleString(locale(), { notation: "compact", maximumSignificantDigits: 3 });
+  return value.toLocaleString(language.value, { notation: "compact", maximumSignificantDigits: 3 });
 }
 
 export function formatBytes(bytes: number): string {

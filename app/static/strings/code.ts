@@ -32,7 +32,7 @@ export const t = catalogue({
   isOriginal: ["This is the original.", "Tämä on alkuperäinen."],
   unchecked: ["Not checked yet.", "Ei vielä tarkistettu."],
   sound: [
-    "It works: {count} parameters. The original has {original}.",
+    "It runs: {count} parameters. The original has {original}.",
     "Koodi toimii: {count} parametria. Alkuperäisessä on {original}.",
   ],
   running: ["The model in hand runs this file.", "Nykyinen malli käyttää tätä tiedostoa."],
@@ -40,6 +40,13 @@ export const t = catalogue({
   showRunning: ["Show that file", "Näytä se tiedosto"],
   line: ["Line {line}", "Rivi {line}"],
   related: ["This line was running when line {line} failed.", "Tämä rivi oli käynnissä, kun rivi {line} epäonnistui."],
+  tools: ["What can I write it with?", "Millä voin kirjoittaa sen?"],
+  toolsLead: [
+    "A tensor has + - * / ** @, comparisons, indexing, shape, reshape, transpose, T, sum, mean and max. The rest are functions in chalklm.ops. Those that work on rows take the last axis.",
+    "Tensorilla on + - * / ** @, vertailut, indeksointi, shape, reshape, transpose, T, sum, mean ja max. Muut ovat funktioita moduulissa chalklm.ops. Rivi tarkoittaa viimeistä akselia.",
+  ],
+  function: ["Function", "Funktio"],
+  meaning: ["What it does", "Mitä se tekee"],
   printed: ["What it printed", "Mitä koodi tulosti"],
 
   console: ["Console", "Konsoli"],

@@ -65,6 +65,7 @@ export const t = catalogue({
     "Delete them for good? A newer ChalkLM may be able to open them.",
     "Poistetaanko ne pysyvästi? Uudempi ChalkLM voi ehkä avata ne.",
   ],
+  edited: ["{name} (edited Python)", "{name} (muokattu Python)"],
   noSaves: ["Models are saved here by themselves as they learn.", "Mallit tallentuvat tänne itsestään oppiessaan."],
   model: ["Model", "Malli"],
   step: ["Step", "Askel"],

@@ -8,6 +8,8 @@ export function figure(value?: number | null): string {
     : formatNumber(value, value ? Math.max(2 - Math.floor(Math.log10(Math.abs(value))), 0) : 0);
 }
 
+export const formatLoss = (loss?: number | null) => (typeof loss === "number" ? formatNumber(loss, 3) : "–");
+
 export function percent(share?: number | null): string {
   if (typeof share !== "number") return "–";
   return `${share > 0 && share < 0.001 ? figure(share * 100) : formatNumber(share * 100, 1)} %`;

@@ -79,7 +79,7 @@ export const t = catalogue({
     "The browser has no room to keep {name}, so it will be downloaded again next time.",
     "Selaimessa ei ole tilaa mallille {name}, joten se ladataan ensi kerralla uudelleen.",
   ],
-  export: ["Take {name} to another tool", "Vie {name} toiseen työkaluun"],
+  export: ["Take “{name}” to another tool", "Vie ”{name}” toiseen työkaluun"],
   exportFor: ["Export for {tool}", "Vie: {tool}"],
   transformers: ["transformers", "transformers"],
   transformersHint: [

@@ -15,7 +15,6 @@ export const t = catalogue({
   dark: ["Dark colours", "Tummat värit"],
   starting: ["Starting Python…", "Python käynnistyy…"],
   stopped: ["Python has stopped", "Python on pysähtynyt"],
-  noDevice: ["No device", "Ei laitetta"],
   runsOn: ["Runs on", "Laite:"],
   privacy: [
     "Your text and your model stay in this browser unless you send them somewhere.",

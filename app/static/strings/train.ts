@@ -6,6 +6,8 @@ export const t = catalogue({
     "It starts out knowing nothing. It guesses what comes next in the text, is corrected, and guesses again.",
     "Aluksi se ei tiedä mitään. Se arvaa, mitä tekstissä tulee seuraavaksi, saa korjauksen ja arvaa uudelleen.",
   ],
+  ownText: ["A file of your own…", "Oma tiedosto…"],
+  export: ["Export…", "Vie…"],
   text: ["Text", "Teksti"],
   train: ["Train", "Kouluta"],
   stop: ["Stop", "Pysäytä"],

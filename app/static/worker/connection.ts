@@ -1,5 +1,5 @@
 /** Typed calls into one sandboxed Python, and the events that it sends back. */
-import type { Arguments, Commands, Events, Result } from "../protocol/index.ts";
+import type { Arguments, Commands, Result } from "../protocol/index.ts";
 import type { Packet, Start } from "./messages.ts";
 import { Sandbox } from "./sandbox.ts";
 
@@ -42,11 +42,10 @@ export class Connection {
   readonly ready: Promise<void>;
   /** Called once if the worker fails to start or dies. */
   onCrash: (error: WorkerLost) => void = () => {};
-  /** Called with every event, after the listeners given to `on`. */
+  /** Called with every event. */
   onEvent: (name: string, data: unknown) => void = () => {};
   private readonly sandbox: Sandbox;
   private readonly waiters = new Map<number, Waiter>();
-  private readonly events = new EventTarget();
   private lastId = 0;
   private lost?: WorkerLost;
 
@@ -83,13 +82,6 @@ export class Connection {
     }
   }
 
-  /** Listens to an event. The function returned stops listening. */
-  on<Name extends keyof Events>(name: Name, listener: (data: Events[Name]) => void): () => void {
-    const handle = (event: Event) => listener((event as CustomEvent).detail);
-    this.events.addEventListener(name, handle);
-    return () => this.events.removeEventListener(name, handle);
-  }
-
   close(reason = "closed"): void {
     this.lost = new WorkerLost(reason);
     this.sandbox.close();
@@ -106,10 +98,8 @@ export class Connection {
     const { id, event, data, error, detail, cancelled, lost } = unpack(packet);
     const waiter = this.waiters.get(id);
     if (lost) this.crash(new DeviceLost(String(lost)));
-    else if (event) {
-      this.events.dispatchEvent(new CustomEvent(event, { detail: data }));
-      this.onEvent(event, data);
-    } else if (cancelled) waiter?.reject(new DOMException("Cancelled", "AbortError"));
+    else if (event) this.onEvent(event, data);
+    else if (cancelled) waiter?.reject(new DOMException("Cancelled", "AbortError"));
     else if (error) waiter?.reject(new CommandError(String(error), detail && String(detail)));
     else waiter?.resolve(data as never);
   }

@@ -8,18 +8,24 @@ from typing import Literal
 from chalklm.commands.model import Choices, plan
 from chalklm.commands.registry import command
 from chalklm.commands.session import Session
+from chalklm.errors import ChalkError
 from chalklm.graph import Variable, tracing
 from chalklm.graph.graph import ancestry
 from chalklm.models import LanguageModel, make_model, randomness
 from chalklm.models.code import at_its_line, parse
 from chalklm.models.mistakes import Mistake
 from chalklm.models.module import count_parameters
+from chalklm.models.toolbox import Tool, toolbox
 from chalklm.ops import State, feed
 from chalklm.training import TrainSettings
 from chalklm.training.step import Layout, Step
 from chalklm.training.trainable import make_optimiser
 
 MOST_PRINTED = 20_000  # characters
+PEEKS = (
+    "This model can see later tokens, so it will copy the answers and write nonsense. "
+    "Check the direction of the mask, and that the axes are back in their order before a reshape."
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,11 @@ class Review:
 
 
 @command
+async def tools(session: Session) -> list[Tool]:
+    return list(toolbox().values())
+
+
+@command
 async def read(session: Session, source: str) -> list[Remark]:
     """What can be seen without running anything."""
     try:
@@ -50,7 +61,7 @@ async def read(session: Session, source: str) -> list[Remark]:
 
 @command
 async def review(session: Session, choices: Choices, source: str) -> Review:
-    """Runs the file, and traces a whole training step with it. Nothing is allocated."""
+    """Runs the file, and traces a whole training step with it. Only a cut-down model is ever computed."""
     planned, remarks = await plan(session, replace(choices, code=None)), await read(session, source)
     parameters, printed = None, io.StringIO()
     if not any(remark.severity == "error" for remark in remarks):
@@ -59,7 +70,7 @@ async def review(session: Session, choices: Choices, source: str) -> Review:
                 model = make_model(planned.config, source)
                 _trace_step(model, planned.settings)
             with contextlib.redirect_stdout(io.StringIO()):
-                remarks += _stray_weights(model)
+                remarks += _stray_weights(model) + await _peeking(model, source)
             parameters = count_parameters(model)
         except Mistake as mistake:
             remarks.insert(0, _remark(mistake))
@@ -79,6 +90,15 @@ def _trace_step(model: LanguageModel, settings: TrainSettings) -> None:
     optimiser, window = make_optimiser(model, settings), settings.window_for(model.config)
     step = Step(model, optimiser, State(()), settings.batch, False, settings.clip, settings.label_smoothing, window)
     step.graphs(Layout(half=False, recompute=False, parts=1))
+
+
+async def _peeking(model: LanguageModel, source: str) -> list[Remark]:
+    from chalklm.inspection.peeking import looks_ahead
+
+    with contextlib.suppress(ChalkError):  # the file may work at its own size alone
+        if await looks_ahead(model.config, source):
+            return [Remark("warning", PEEKS, None, [])]
+    return []
 
 
 def _stray_weights(model: LanguageModel) -> list[Remark]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from chalklm.commands.conversations import Message, turns_of
 from chalklm.commands.held import Held
 from chalklm.commands.session import Session
+from chalklm.commands.spelling import respelt
 from chalklm.data import encode_chat_prompt
 from chalklm.data.dataset import tidy
 from chalklm.errors import ChalkError
@@ -44,9 +45,10 @@ async def ask(session: Session, prompt: Prompt) -> tuple[Tokeniser, Generator, l
     tokeniser = held.tokeniser
     # Files are read in the composed form, so the model knows "é" and not "e" with an accent after it.
     text, turns = tidy(prompt.text), turns_of(prompt.chat)
-    if prompt.before:  # fine-tuning may have added characters, which the older model is not shown
-        text = known_text(text, tokeniser)
-        turns = tuple(turn._replace(content=known_text(turn.content, tokeniser)) for turn in turns)
+    # The page shows what is respelt, where a script is refused. A model from before fine-tuning has fewer characters.
+    if session.host or prompt.before:
+        text = respelt(text, tokeniser)
+        turns = tuple(turn._replace(content=respelt(turn.content, tokeniser)) for turn in turns)
     if not turns:
         ids = tokeniser.encode_prompt(text)
     else:

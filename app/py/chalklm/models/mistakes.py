@@ -10,10 +10,23 @@ from chalklm.errors import ChalkError
 from chalklm.graph import Shape
 from chalklm.models.config import GPTConfig
 from chalklm.models.loops import EndlessLoop
+from chalklm.models.toolbox import toolbox
 from chalklm.ops import ShapeError, Tensor
 
 FILE = "model.py"
 LONGEST_CAUSE = 400
+# For methods that a programmer knows from PyTorch.
+INSTEAD = {
+    "abs": "absolute(x) from chalklm.ops",
+    "clamp": "maximum and minimum from chalklm.ops",
+    "contiguous": "the tensor as it is",
+    "expand": "broadcast(x, shape) from chalklm.ops",
+    "masked_fill": "where(mask, value, x) from chalklm.ops",
+    "squeeze": "reshape",
+    "tril": "a mask such as arange(n)[:, None] >= arange(n)",
+    "unsqueeze": "None in an index, as in x[:, None]",
+    "view": "reshape",
+}
 
 
 class Mistake(ChalkError):
@@ -58,8 +71,18 @@ def cause_of(error: BaseException) -> str:
         return f"There is no library called {error.name} here. Use chalklm.ops, NumPy or Python's own modules."
     if isinstance(error, TypeError) and "Tensor" in str(error) and "ufunc" in str(error):
         return "NumPy cannot work on a tensor, which holds no numbers yet. Use the function from chalklm.ops."
+    if isinstance(error, AttributeError) and isinstance(error.obj, Tensor) and (name := error.name):
+        function = f"{tool.call} from chalklm.ops" if (tool := toolbox().get(name)) else None
+        if instead := INSTEAD.get(name, function):
+            return f"A tensor has no {name}. Use {instead}."
     said = traceback.TracebackException.from_exception(error, limit=0).format_exception_only()
-    return " ".join("".join(said).split())[:LONGEST_CAUSE]
+    return " ".join("".join(said).split())[:LONGEST_CAUSE] + _right_call(error)
+
+
+def _right_call(error: BaseException) -> str:
+    """If one of our functions was given the wrong arguments, the ones that it takes."""
+    tool = toolbox().get(str(error).partition("()")[0]) if isinstance(error, TypeError) else None
+    return f". It is {tool.call}. {tool.meaning}".rstrip() if tool else ""
 
 
 def _tensors_in_words(frame: FrameType, line: str, running: list[FrameType]) -> str:

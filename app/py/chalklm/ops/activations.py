@@ -20,6 +20,7 @@ def sigmoid(x: Tensor) -> Tensor:
 
 
 def relu2(x: Tensor) -> Tensor:
+    """The square of relu(x)."""
     return apply("relu2", x)
 
 

@@ -79,6 +79,7 @@ def absolute(x: Tensor) -> Tensor:
 
 
 def where(condition: Tensor, if_true: Operand, if_false: Operand) -> Tensor:
+    """Element by element, `if_true` where the condition is not 0, and otherwise `if_false`."""
     return apply("where", condition, if_true, if_false)
 
 

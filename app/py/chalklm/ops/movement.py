@@ -31,6 +31,7 @@ def _reshape_gradient(g: Tensor, y: Tensor, x: Tensor) -> Gradients:
 
 
 def permute(x: Tensor, order: Sequence[int]) -> Tensor:
+    """The axes in another order."""
     order = tuple(x.axis(axis) for axis in order)
     if sorted(order) != list(range(x.ndim)):
         raise ShapeError(f"The order {order} must name each axis of shape {x.shape} once.")
@@ -43,6 +44,7 @@ def _permute_gradient(g: Tensor, y: Tensor, x: Tensor, order: Shape) -> Gradient
 
 
 def broadcast(x: Tensor, shape: Sequence[int]) -> Tensor:
+    """x repeated along new axes, and those of size 1, to fill `shape`."""
     shape = tuple(shape)
     if x.shape == shape:
         return x
@@ -92,6 +94,7 @@ def _pad_definition(x: Tensor, axis: int, start: int, length: int) -> Tensor:
 
 
 def concat(parts: Sequence[Tensor], axis: int = 0) -> Tensor:
+    """Join end to end along `axis`."""
     axis = parts[0].axis(axis)
     if len({(part.ndim, _resized(part.shape, axis, 1)) for part in parts}) > 1:
         shapes = ", ".join(str(part.shape) for part in parts)

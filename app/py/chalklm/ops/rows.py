@@ -71,6 +71,7 @@ def pick(x: Tensor, ids: Tensor) -> Tensor:
 
 
 def one_hot(ids: Tensor, count: int) -> Tensor:
+    """For each id, `count` zeros with a one at that id."""
     return ids[..., None] == arange(count)
 
 

@@ -26,11 +26,13 @@ def full(shape: Sequence[int], value: float) -> Tensor:
 
 
 def constant(values: ArrayLike) -> Tensor:
+    """Fixed numbers, from a list or a NumPy array."""
     array = np.array(values, np.float32, order="C").clip(-LARGEST, LARGEST)
     return record("constant", (), array.shape, values=array)
 
 
 def arange(count: int) -> Tensor:
+    """0, 1, … up to count - 1."""
     return record("arange", (), (count,))
 
 

@@ -1,10 +1,12 @@
 /** The editor, with its examples and what checking has found. */
 import type { EditorView } from "@codemirror/view";
 import { useSignalEffect } from "@preact/signals";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { SelectField } from "../../components/Field.tsx";
+import { Fold } from "../../components/Fold.tsx";
 import { Icon } from "../../components/Icon.tsx";
 import type { Remark } from "../../protocol/code.generated.ts";
+import { useAnswer } from "../../store/asking.ts";
 import { checkDraft, desk, edit, replaceDraft, review } from "../../store/code.ts";
 import { EXAMPLES, NAMES, ORIGINAL } from "../../store/examples.ts";
 import { saveFile } from "../../store/files.ts";
@@ -13,19 +15,15 @@ import { attempt, notify } from "../../store/notices.ts";
 import { call } from "../../store/python.ts";
 import { t } from "../../strings/code.ts";
 import { Editor, goToLine, type Mark } from "./Editor.tsx";
+import { Tools } from "./Tools.tsx";
 
 const PAUSE_MS = 900;
 
 /** What Python sees in the draft without running it, once the typing has paused. */
 function useReading(draft: string | null): Remark[] {
-  const [read, setRead] = useState<{ source: string; remarks: Remark[] }>();
-  useEffect(() => {
-    if (draft === null) return;
-    const keep = (remarks: Remark[]) => setRead({ source: draft, remarks });
-    const timer = setTimeout(() => call("code.read", { source: draft }).then(keep, () => {}), PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [draft]);
-  return read?.source === draft ? read.remarks : [];
+  const ask = async () => ({ source: draft, remarks: await call("code.read", { source: draft! }) });
+  const { answer } = useAnswer(draft === null ? null : ask, [draft], PAUSE_MS);
+  return answer?.source === draft ? answer.remarks : [];
 }
 
 function marksOf({ line, severity, text, related }: Remark): Mark[] {
@@ -100,11 +98,7 @@ export function FileCard() {
         <p class="row" data-testid="code-status">
           {status() && <strong>{status()}</strong>}{" "}
           {held && <span>{t(held.code === draft ? "running" : "notRunning")}</span>}
-          {held && held.code !== draft && (
-            <button class="quiet" onClick={() => replaceDraft(held.code)}>
-              {t("showRunning")}
-            </button>
-          )}
+          {held && held.code !== draft && <button onClick={() => replaceDraft(held.code)}>{t("showRunning")}</button>}
         </p>
       </div>
       {checked?.printed && (
@@ -124,6 +118,9 @@ export function FileCard() {
         </button>
       </div>
       <small>{t("keys")}</small>
+      <Fold title={t("tools")}>
+        <Tools />
+      </Fold>
     </section>
   );
 }

@@ -1,4 +1,5 @@
 import { Card } from "../../components/Page.tsx";
+import { Table } from "../../components/Table.tsx";
 import { t } from "../../strings/compare.ts";
 import { drawn } from "./drawn.ts";
 import { differences } from "./facts.ts";
@@ -9,30 +10,12 @@ export function Differences() {
   return (
     <Card title={t("differences")}>
       {rows.length ? (
-        <div class="scroll run-table" role="group" aria-label={t("differences")} tabIndex={0}>
-          <table>
-            <thead>
-              <tr>
-                <th scope="col">{t("setting")}</th>
-                {drawn.value.map((each) => (
-                  <th key={each.run.id} scope="col">
-                    <RunKey {...each} />
-                  </th>
-                ))}
-              </tr>
-            </thead>
-            <tbody>
-              {rows.map(({ name, label, values }) => (
-                <tr key={name}>
-                  <th scope="row">{label}</th>
-                  {values.map((value, i) => (
-                    <td key={i}>{value}</td>
-                  ))}
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </div>
+        <Table
+          class="run-table"
+          label={t("differences")}
+          head={[t("setting"), ...drawn.value.map((each) => <RunKey {...each} />)]}
+          rows={rows.map(({ label, values }) => [label, ...values])}
+        />
       ) : (
         <p class="muted">{t(drawn.value.length < 2 ? "tickTwo" : "alike")}</p>
       )}

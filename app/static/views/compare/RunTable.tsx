@@ -5,7 +5,7 @@ import { forget, keep, LONGEST_NAME, runs, type Run } from "../../store/kept.ts"
 import { recording } from "../../store/recording.ts";
 import { formatNumber, formatSeconds } from "../../strings/catalogue.ts";
 import { t } from "../../strings/compare.ts";
-import { figure } from "../../strings/figures.ts";
+import { formatLoss } from "../../strings/figures.ts";
 import { COLOURS, drawn, nameOf, tick } from "./drawn.ts";
 import { energyOf, LAPTOP_WATTS, setWatts, typedWatts } from "./energy.ts";
 
@@ -43,8 +43,8 @@ function Row({ run }: { run: Run }) {
       </th>
       <td>{String(run.facts.text)}</td>
       <td>{formatNumber(losses.length)}</td>
-      <td>{figure(lateLoss(losses))}</td>
-      <td>{figure(run.validation.at(-1)?.[1])}</td>
+      <td>{formatLoss(lateLoss(losses))}</td>
+      <td>{formatLoss(run.validation.at(-1)?.[1])}</td>
       <td>{formatSeconds(seconds)}</td>
       <td>{energyOf(seconds)}</td>
       <td>

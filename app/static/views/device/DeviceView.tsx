@@ -1,5 +1,6 @@
 import { Intro } from "../../components/Page.tsx";
 import { device } from "../../store/device.ts";
+import { offline } from "../../store/offline.ts";
 import { t } from "../../strings/device.ts";
 import { BackEnd } from "./BackEnd.tsx";
 import "./device.css";
@@ -13,7 +14,9 @@ export default function DeviceView() {
     <>
       <Intro title={t("title")} lead={t("lead")} />
       {found ? <BackEnd found={found} /> : <p role="status">{t("starting")}</p>}
-      <Saves />
+      <Saves>
+        <p data-testid="offline">{t(offline.value)}</p>
+      </Saves>
       {found && (
         <>
           <Kernels />

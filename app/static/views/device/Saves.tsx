@@ -1,10 +1,10 @@
+import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { Card } from "../../components/Page.tsx";
 import { Table } from "../../components/Table.tsx";
 import { Unreadable } from "../../components/Unreadable.tsx";
 import { saveFile } from "../../store/files.ts";
 import { attempt } from "../../store/notices.ts";
-import { offline } from "../../store/offline.ts";
 import { language } from "../../store/preferences.ts";
 import { openSave } from "../../store/recovery.ts";
 import { phase } from "../../store/run.ts";
@@ -30,11 +30,11 @@ function Actions({ entry }: { entry: Entry }) {
   );
 }
 
-export function Saves() {
+export function Saves({ children }: { children?: ComponentChildren }) {
   useEffect(() => void listSaves().catch(() => {}), []); // refused storage holds nothing, and autosave reports it
   const locale = language.value === "en" ? "en-GB" : language.value;
   const rows = entries.value.map((entry) => [
-    entry.name,
+    entry.edited ? t("edited", { name: entry.name }) : entry.name,
     formatNumber(entry.step),
     new Date(entry.time).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" }),
     formatBytes(entry.bytes),
@@ -48,7 +48,7 @@ export function Saves() {
         <p class="muted">{t("noSaves")}</p>
       )}
       <Unreadable ids={unreadableSaves.value} remove={(id) => attempt(() => deleteSave(id))} />
-      <p data-testid="offline">{t(offline.value)}</p>
+      {children}
     </Card>
   );
 }

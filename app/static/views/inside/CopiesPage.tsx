@@ -5,6 +5,7 @@ import { model } from "../../store/model.ts";
 import { call } from "../../store/python.ts";
 import { t } from "../../strings/inside.ts";
 import { useLive } from "../../store/live.ts";
+import { Respelt } from "../talk/Respelt.tsx";
 import { Marked, shortest, useCopies } from "./Marked.tsx";
 import { Pending } from "./Pending.tsx";
 
@@ -59,6 +60,7 @@ export default function CopiesPage() {
         />
         <button class="primary">{t("writeAgain")}</button>
       </form>
+      <Respelt text={prompt} />
       {written.value === undefined ? (
         <Pending of={written} />
       ) : (

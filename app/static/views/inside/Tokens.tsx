@@ -43,7 +43,7 @@ export function Guesses({ guesses, label }: { guesses: Omit<Guess, "id">[]; labe
 export const LeftOut = ({ unknown }: { unknown?: string[] }) =>
   unknown?.length ? <small role="status">{t("leftOut", { list: unknown.map(visible).join(" ") })}</small> : null;
 
-export interface Shown {
+interface Shown {
   label: string;
   /** From 0 to 1: how strongly it is coloured. */
   shade?: number;

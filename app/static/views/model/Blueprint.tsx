@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Notice } from "../../components/Notice.tsx";
 import { Card, Stat } from "../../components/Page.tsx";
+import { Table } from "../../components/Table.tsx";
 import { Term } from "../../components/Term.tsx";
 import type { Architecture, Piece } from "../../protocol/architecture.generated.ts";
 import { useAnswer } from "../../store/asking.ts";
@@ -39,36 +40,16 @@ function Shares({ drawn: { shares, parameters } }: { drawn: Architecture }) {
 
 function Weights({ drawn: { embedding, stacks, head } }: { drawn: Architecture }) {
   const groups = [{ count: 1, pieces: [embedding] }, ...stacks, { count: 1, pieces: [head] }];
+  const rows = groups.flatMap(({ count, pieces }) =>
+    pieces
+      .flatMap(({ weights }) => weights)
+      .map(({ name, shape, parameters }) => [<code>{name}</code>, dimensions(shape), formatNumber(parameters), count]),
+  );
+  const columns = (["name", "shape", "count", "copies"] as const).map((name) => t(name));
   return (
     <details class="advanced">
       <summary>{t("everyWeight")}</summary>
-      <div class="scroll" tabIndex={0} role="group" aria-label={t("everyWeight")}>
-        <table>
-          <thead>
-            <tr>
-              {(["name", "shape", "count", "copies"] as const).map((name) => (
-                <th key={name}>{t(name)}</th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {groups.flatMap(({ count, pieces }) =>
-              pieces
-                .flatMap(({ weights }) => weights)
-                .map(({ name, shape, parameters }) => (
-                  <tr key={name}>
-                    <td>
-                      <code>{name}</code>
-                    </td>
-                    <td>{dimensions(shape)}</td>
-                    <td>{formatNumber(parameters)}</td>
-                    <td>{count}</td>
-                  </tr>
-                )),
-            )}
-          </tbody>
-        </table>
-      </div>
+      <Table label={t("everyWeight")} head={columns} rows={rows} />
     </details>
   );
 }

@@ -1,10 +1,10 @@
 import { Advanced } from "../../components/Advanced.tsx";
-import { ChoiceCards, SelectField } from "../../components/Field.tsx";
+import { ChoiceCards } from "../../components/Field.tsx";
 import { Intro } from "../../components/Page.tsx";
-import { choices, choose, RECIPES } from "../../store/choices.ts";
+import { choices, choose } from "../../store/choices.ts";
 import { t } from "../../strings/model.ts";
 import { Blueprint } from "./Blueprint.tsx";
-import { presetChoice, SettingField } from "./SettingField.tsx";
+import { presetChoice, RecipeField, SettingField } from "./SettingField.tsx";
 
 export default function ModelView() {
   return (
@@ -13,13 +13,7 @@ export default function ModelView() {
       <ChoiceCards {...presetChoice()} />
       <Blueprint>
         <Advanced>
-          <SelectField
-            label={t("recipe")}
-            hint={t("recipeHint")}
-            value={choices.value.recipe}
-            options={RECIPES.map((value) => ({ value, label: t(value) }))}
-            onChange={(recipe) => choose({ recipe })}
-          />
+          <RecipeField />
           <SettingField name="steps" />
           <SettingField name="batch" />
           <SettingField name="rate" />

@@ -1,11 +1,10 @@
-import { NumberField } from "../../components/Field.tsx";
-import { change, choices, choose, plan, PRESETS, type NUMBERS } from "../../store/choices.ts";
+import { NumberField, SelectField } from "../../components/Field.tsx";
+import { change, choices, choose, plan, PRESETS, RECIPES, SHAPE, type NUMBERS } from "../../store/choices.ts";
 import { t } from "../../strings/model.ts";
 
 type Name = (typeof NUMBERS)[number];
 
 const FRACTIONS: Name[] = ["rate", "dropout"];
-const SHAPE: Name[] = ["layers", "heads", "width", "context"];
 
 /** A number that follows the preset, shown as its placeholder, until the user types another. */
 export function SettingField({ name, brief, disabled }: { name: Name; brief?: boolean; disabled?: boolean }) {
@@ -24,6 +23,18 @@ export function SettingField({ name, brief, disabled }: { name: Name; brief?: bo
   );
 }
 
+export function RecipeField() {
+  return (
+    <SelectField
+      label={t("recipe")}
+      hint={t("recipeHint")}
+      value={choices.value.recipe}
+      options={RECIPES.map((value) => ({ value, label: t(value) }))}
+      onChange={(recipe) => choose({ recipe })}
+    />
+  );
+}
+
 /** The attributes of a control that chooses the preset. A new size brings its own shape. */
 export function presetChoice() {
   return {
@@ -31,7 +42,7 @@ export function presetChoice() {
     value: choices.value.preset,
     options: PRESETS.map((value) => ({ value, label: t(value), hint: t(`${value}Hint`) })),
     onChange(preset: string) {
-      const kept = Object.entries(choices.value.changes).filter(([name]) => !SHAPE.includes(name as Name));
+      const kept = Object.entries(choices.value.changes).filter(([name]) => !SHAPE.includes(name));
       choose({ preset, changes: Object.fromEntries(kept) });
     },
   };

@@ -12,6 +12,7 @@ import { openReady, READY } from "../../store/ready.ts";
 import { phase } from "../../store/run.ts";
 import { formatBytes } from "../../strings/catalogue.ts";
 import { t } from "../../strings/models.ts";
+import { Saves } from "../device/Saves.tsx";
 import { Export } from "./Export.tsx";
 import { Offer } from "./Offer.tsx";
 
@@ -22,7 +23,7 @@ const busy = () => phase.value !== "idle";
 function talkTo(open: () => Promise<void>): void {
   void attempt(async () => {
     await open();
-    if (location.hash === "#models") location.hash = "talk";
+    if (location.hash.startsWith("#models")) location.hash = "talk";
   });
 }
 
@@ -127,6 +128,7 @@ export default function ModelsView() {
         <FromComputer />
         <FromWeb />
       </div>
+      <Saves />
       {model.value && <Export info={model.value} />}
     </>
   );

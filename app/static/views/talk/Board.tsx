@@ -34,7 +34,7 @@ export function Board() {
   });
   const busy = Boolean(writing.value);
   return (
-    <Card class="board talk" title={t("board")} aside={<span>{model.value?.name}</span>}>
+    <Card class="board talk" title={t("board")} aside={<span>{(latest.value?.model ?? model.value)?.name}</span>}>
       {latest.value ? (
         <>
           <div

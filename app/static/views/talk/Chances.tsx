@@ -8,9 +8,8 @@ import { model } from "../../store/model.ts";
 import { call } from "../../store/python.ts";
 import { figure, percent } from "../../strings/figures.ts";
 import { t } from "../../strings/talk.ts";
+import { visible } from "../../strings/visible.ts";
 import { latest, writing } from "./exchange.ts";
-
-const visible = (label: string) => label.replaceAll(" ", "␣").replaceAll("\n", "↵");
 
 /** The latest answer's tokens, each shaded by how unlikely the model found it. */
 export function Chances() {

@@ -6,6 +6,7 @@ import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
 import { t } from "../../strings/talk.ts";
 import * as talk from "./exchange.ts";
+import { Respelt } from "./Respelt.tsx";
 
 const { chatting, sampling, typed, writing } = talk;
 
@@ -83,6 +84,7 @@ export function PromptForm() {
           />
         )}
       </Field>
+      <Respelt text={typed.value || (chatting.value && talk.latest.value?.asked) || ""} />
       <SliderField
         {...bound("temperature")}
         value={sampling.value.temperature ?? 0}

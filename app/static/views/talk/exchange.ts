@@ -9,7 +9,7 @@ import { call, on } from "../../store/python.ts";
 
 export const DEFAULT_LENGTH = 300;
 
-export interface Answer {
+interface Answer {
   prompt: Prompt;
   reply: Signal<Reply>;
 }

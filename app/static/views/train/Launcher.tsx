@@ -8,6 +8,7 @@ import { t } from "../../strings/train.ts";
 import { presetChoice, SettingField } from "../model/SettingField.tsx";
 import { RunButtons, RunStatus } from "./RunButtons.tsx";
 
+const OWN = "/"; // no dataset has this name
 const pick = (wanted: Source) => attempt(() => chooseData(wanted));
 
 export function Launcher() {
@@ -21,9 +22,13 @@ export function Launcher() {
         <SelectField
           label={t("text")}
           value={typeof chosen === "string" ? chosen : ""}
-          options={[...own, ...datasets.value.map(({ name, title }) => ({ value: name, label: title }))]}
+          options={[
+            ...own,
+            ...datasets.value.map(({ name, title }) => ({ value: name, label: title })),
+            { value: OWN, label: t("ownText") },
+          ]}
           disabled={busy}
-          onChange={pick}
+          onChange={(name) => (name === OWN ? (location.hash = "data") : pick(name))}
         />
         <SelectField {...presetChoice()} disabled={busy} />
         <SettingField name="steps" brief disabled={busy} />

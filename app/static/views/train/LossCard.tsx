@@ -2,10 +2,8 @@ import { Chart, thinned } from "../../components/Chart.tsx";
 import { Card, Stat } from "../../components/Page.tsx";
 import { Term } from "../../components/Term.tsx";
 import { curves, progress, step } from "../../store/run.ts";
-import { formatNumber } from "../../strings/catalogue.ts";
+import { formatLoss } from "../../strings/figures.ts";
 import { t } from "../../strings/train.ts";
-
-const shown = (loss?: number | null) => (typeof loss === "number" ? formatNumber(loss, 3) : "–");
 
 export function LossCard() {
   const { losses, validation, steps } = curves.value;
@@ -15,7 +13,7 @@ export function LossCard() {
     { colour: "--series-1", ...training },
     { colour: "--series-2", dots: true, x: validation.map(([at]) => at), y: validation.map(([, value]) => value) },
   ];
-  const label = t("chartLabel", { first: shown(losses[0]), last: shown(loss), steps: step.value });
+  const label = t("chartLabel", { first: formatLoss(losses[0]), last: formatLoss(loss), steps: step.value });
   return (
     <Card title={t("chart")}>
       <dl class="stats">
@@ -24,10 +22,10 @@ export function LossCard() {
           {steps > 0 && <small> / {steps}</small>}
         </Stat>
         <Stat class="series-1" label={<Term help={t("lossHelp")}>{t("loss")}</Term>}>
-          <span data-testid="loss">{shown(loss)}</span>
+          <span data-testid="loss">{formatLoss(loss)}</span>
         </Stat>
         <Stat class="series-2" label={<Term help={t("validationHelp")}>{t("validation")}</Term>}>
-          <span data-testid="validation">{shown(validation.at(-1)?.[1])}</span>
+          <span data-testid="validation">{formatLoss(validation.at(-1)?.[1])}</span>
         </Stat>
       </dl>
       {step.value > 0 ? (

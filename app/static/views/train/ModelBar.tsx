@@ -31,6 +31,11 @@ export function ModelBar() {
             <Icon name="upload" /> {t("upload")}
           </button>
         )}
+        {info && (
+          <a class="button" href="#models/export">
+            {t("export")}
+          </a>
+        )}
         <FileButton
           accept=".zip"
           disabled={phase.value !== "idle"}

@@ -1,14 +1,13 @@
-import { SelectField } from "../../components/Field.tsx";
 import { Notice } from "../../components/Notice.tsx";
 import { useAnswer } from "../../store/asking.ts";
-import { change, choices, choose, plan, RECIPES } from "../../store/choices.ts";
+import { change, choices, plan } from "../../store/choices.ts";
 import { summary } from "../../store/data.ts";
 import { device } from "../../store/device.ts";
 import { call } from "../../store/python.ts";
 import { phase } from "../../store/run.ts";
 import { formatBytes } from "../../strings/catalogue.ts";
-import { t as modelText } from "../../strings/model.ts";
 import { t } from "../../strings/run.ts";
+import { RecipeField } from "../model/SettingField.tsx";
 import { RunFields } from "./RunFields.tsx";
 
 /** Tracing a step would hold up a run, so this waits for it to end. */
@@ -31,13 +30,7 @@ export default function NextRun() {
   return (
     <>
       <div class="fields">
-        <SelectField
-          label={modelText("recipe")}
-          hint={modelText("recipeHint")}
-          value={choices.value.recipe}
-          options={RECIPES.map((value) => ({ value, label: modelText(value) }))}
-          onChange={(recipe) => choose({ recipe })}
-        />
+        <RecipeField />
         <RunFields
           changes={choices.value.changes}
           usual={{ ...plan.value?.config, ...plan.value?.settings }}

@@ -1,4 +1,5 @@
 import { Intro } from "../../components/Page.tsx";
+import { Slot } from "../../components/Slot.tsx";
 import { t } from "../../strings/train.ts";
 import { Launcher } from "./Launcher.tsx";
 import { LossCard } from "./LossCard.tsx";
@@ -16,6 +17,7 @@ export default function TrainView() {
         <LossCard />
         <SampleBoard />
       </div>
+      <Slot name="results" />
       <More />
       <ModelBar />
     </>

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { Table } from "../../components/Table.tsx";
 import type { Statistics } from "../../protocol/control.generated.ts";
 import type { Summary } from "../../protocol/shared.generated.ts";
 import { model } from "../../store/model.ts";
@@ -10,31 +11,12 @@ import { t } from "../../strings/run.ts";
 
 const COLUMNS = ["mean", "std", "min", "max", "norm", "sparsity"] as const;
 
-function Table({ title, rows }: { title: string; rows: Record<string, Summary> }) {
-  return (
-    <div class="scroll summaries" tabIndex={0} role="group" aria-label={title}>
-      <table>
-        <thead>
-          <tr>
-            <th>{title}</th>
-            {COLUMNS.map((column) => (
-              <th key={column}>{t(column)}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {Object.entries(rows).map(([name, row]) => (
-            <tr key={name}>
-              <th scope="row">{name}</th>
-              {COLUMNS.map((column) => (
-                <td key={column}>{(column === "sparsity" ? percent : figure)(row[column])}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
-  );
+function Summaries({ title, of }: { title: string; of: Record<string, Summary> }) {
+  const rows = Object.entries(of).map(([name, row]) => [
+    name,
+    ...COLUMNS.map((column) => (column === "sparsity" ? percent : figure)(row[column])),
+  ]);
+  return <Table class="summaries" label={title} head={[title, ...COLUMNS.map((column) => t(column))]} rows={rows} />;
 }
 
 export function WeightTable() {
@@ -66,8 +48,8 @@ export function WeightTable() {
               gradients: figure(found.gradient_norm),
             })}
           </p>
-          <Table title={t("weights")} rows={found.weights} />
-          <Table title={t("gradients")} rows={found.gradients} />
+          <Summaries title={t("weights")} of={found.weights} />
+          <Summaries title={t("gradients")} of={found.gradients} />
         </>
       )}
     </>

@@ -2,7 +2,7 @@
 import { computed, signal } from "@preact/signals";
 import type { Tuning } from "../../protocol/shared.generated.ts";
 import type { Request } from "../../protocol/tune.generated.ts";
-import type { Setting } from "../../store/choices.ts";
+import { withChange, type Setting } from "../../store/choices.ts";
 import { conversations } from "../../store/conversations.ts";
 import { globsIn } from "../../store/link.ts";
 import { t } from "../../strings/tune.ts";
@@ -25,9 +25,7 @@ export function fill(some: Partial<typeof form.value>): void {
 }
 
 export function change(name: Setting, value: unknown): void {
-  const changes = { ...form.value.changes, [name]: value };
-  if (value === null) delete changes[name];
-  fill({ changes });
+  fill({ changes: withChange(form.value.changes, name, value) });
 }
 
 conversations.value ??= ([1, 2, 3] as const).map((n) => [
