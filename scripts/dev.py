@@ -62,6 +62,7 @@ def lint(options: list[str]) -> None:
     run("mypy")
     run("lint-imports")
     run("python", "scripts/protocol.py", "--check")
+    run("python", "scripts/api_types.py", "--check")
     for script in ("lint", "types"):
         run(program("npm"), "run", "--silent", script)
 

@@ -4,11 +4,14 @@ import { Icon } from "../components/Icon.tsx";
 import { Lazy } from "../components/Lazy.tsx";
 import { Notice } from "../components/Notice.tsx";
 import { Slot } from "../components/Slot.tsx";
+import { pupil } from "../store/access.ts";
 import { dismiss, notices } from "../store/notices.ts";
 import { t } from "../strings/shell.ts";
 import { Header } from "./Header.tsx";
 import "./shell.css";
 import { currentView, pathViews } from "./views.ts";
+
+const loadClassBar = () => import("../views/class/ClassBar.tsx");
 
 export function App() {
   const view = currentView.value;
@@ -35,6 +38,7 @@ export function App() {
             <Notice key={message.text} {...message} onDismiss={() => dismiss(message)} />
           ))}
         </div>
+        {pupil.value && <Lazy load={loadClassBar} />}
         <Slot name="shell" />
         <Lazy key={view.id} load={view.load} />
         <Slot name={view.id} />

@@ -1,6 +1,8 @@
 /** Each folder in views/ that has a view.ts is a view, at the address #FOLDER. */
 import { computed, signal } from "@preact/signals";
 import type { ComponentType } from "preact";
+import { isHidden, pupil } from "../store/access.ts";
+import { teaching } from "../store/server.ts";
 
 export interface View {
   /** The five steps of the path are 1 to 5. Views from 10 up are listed apart from them. */
@@ -17,11 +19,19 @@ export const views = Object.entries(found)
   .map(([path, view]) => ({ ...view, id: path.split("/")[2] }))
   .sort((a, b) => a.order - b.order);
 
+const parts = () => location.hash.slice(1).split("/");
+const asked = signal(parts());
+addEventListener("hashchange", () => (asked.value = parts()));
+
 /** The parts of the address after #, cut at each slash. The first names the view. */
-export const route = signal(location.hash.slice(1).split("/"));
-addEventListener("hashchange", () => (route.value = location.hash.slice(1).split("/")));
+export const route = computed(() => (isHidden(asked.value[0]) ? ["train"] : asked.value));
+
+// A stranger at a class server's bare address has come to join.
+teaching.subscribe((teacher) => {
+  if (teacher === false && !pupil.peek() && !location.hash && !location.search) location.replace("#class");
+});
 
 const named = (wanted: string) => views.find(({ id }) => id === wanted);
 export const currentView = computed(() => named(route.value[0]) ?? named("train")!);
-export const listedViews = computed(() => views.filter((view) => view.listed?.() ?? true));
+export const listedViews = computed(() => views.filter((view) => !isHidden(view.id) && (view.listed?.() ?? true)));
 export const pathViews = computed(() => listedViews.value.filter(({ order }) => order < 10));

@@ -3,11 +3,13 @@ import { batch, computed, signal } from "@preact/signals";
 import type { DataSummary, ReadOptions } from "../protocol/data.generated.ts";
 import { formatBytes } from "../strings/catalogue.ts";
 import { t } from "../strings/data.ts";
+import type { Dataset as Listed } from "./api.generated.ts";
+import { client } from "./api.ts";
 import { readFile } from "./files.ts";
 import { link } from "./link.ts";
 import { Problem } from "./notices.ts";
 import { call, on, onStart } from "./python.ts";
-import { request, serverFound } from "./server.ts";
+import { ownToken, request, serverFound } from "./server.ts";
 
 /** Python's own limit, repeated here so that a file past it is never opened. */
 export const MAX_BYTES = 100e6;
@@ -19,13 +21,7 @@ const TASKS = [
   ["brackets", "([]{<=>})"],
 ] as const;
 
-export interface Dataset {
-  name: string;
-  title: string;
-  credit: string;
-  file: string;
-  bytes: number;
-  url: string;
+export interface Dataset extends Listed {
   /** Only a generated task has one, and it has no file. */
   example?: string;
 }
@@ -44,6 +40,7 @@ export const datasets = computed<Dataset[]>(() => [
     file: "",
     bytes: 0,
     url: "",
+    purpose: null,
   })),
 ]);
 export const source = signal<Source>(link.get("dataset") ?? "moby-dick");
@@ -55,10 +52,16 @@ export const reading = signal(false);
 /** Files that were refused until the user says which column holds their text. */
 export const columnWanted = signal<{ source: Source; options: ReadOptions; columns: string[] } | null>(null);
 
-const listed = serverFound.then(async (found) => {
-  const starters = () => request("datasets.json");
-  stored.value = await (await (found ? request("api/datasets").catch(starters) : starters())).json();
-});
+async function fetchList(): Promise<void> {
+  const starters = async (): Promise<Dataset[]> => (await request("datasets.json")).json();
+  const served = () => client(ownToken).list<Dataset>("datasets");
+  stored.value = await ((await serverFound) ? served().catch(starters) : starters());
+}
+
+let listed = fetchList();
+
+/** Asks again, since what the server offers depends on the class. A failure shows when a text is chosen. */
+export const listDatasets = () => (listed = listed.then(fetchList, fetchList)).catch(() => {});
 
 const contents = new WeakMap<File[], ReturnType<typeof readAll>>();
 const readAll = (files: File[]) => Promise.all(files.map((file) => readFile(file, MAX_BYTES)));
@@ -72,7 +75,8 @@ export function contentOf(files: File[]) {
 async function read(wanted: Source, options: ReadOptions): Promise<DataSummary> {
   if (typeof wanted === "string") {
     await listed;
-    const dataset = datasets.value.find(({ name }) => name === wanted);
+    const find = () => datasets.value.find(({ name }) => name === wanted);
+    const dataset = find() ?? (await listDatasets().then(find));
     if (!dataset) throw new Problem(t("unknown", { name: wanted }));
     if (dataset.example) return call("data.load_task", { name: wanted });
     refuseOversize(dataset.title, dataset.bytes);

@@ -62,16 +62,16 @@ const READERS: Record<Exclude<Setting, "vocab_size">, (text: string) => unknown>
 
 const USUAL = { recipe: "default", tokeniser: "char", vocabulary: 2000 };
 
-export function linkedChoices(): Choices {
+export function linkedChoices(parameters = link): Choices {
   const changes = Object.entries(READERS).flatMap(([name, read]) => {
-    const text = link.get(name)?.trim();
+    const text = parameters.get(name)?.trim();
     return text ? [[name, read(text)]] : [];
   });
   return {
-    preset: link.get("preset") ?? "small",
-    recipe: link.get("recipe") ?? USUAL.recipe,
-    tokeniser: link.get("tokeniser") ?? USUAL.tokeniser,
-    vocabulary: Number(link.get("vocabulary")) || USUAL.vocabulary,
+    preset: parameters.get("preset") ?? "small",
+    recipe: parameters.get("recipe") ?? USUAL.recipe,
+    tokeniser: parameters.get("tokeniser") ?? USUAL.tokeniser,
+    vocabulary: Number(parameters.get("vocabulary")) || USUAL.vocabulary,
     changes: Object.fromEntries(changes),
     code: null,
   };

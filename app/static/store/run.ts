@@ -66,7 +66,12 @@ export async function during(training: () => Promise<unknown>): Promise<void> {
   }
 }
 
-export const train = () =>
+/** What Train does in place of making a new model, if anything. */
+export const trainInstead = signal<(() => Promise<void>) | null>(null);
+
+export const train = () => (trainInstead.peek() ?? trainAnew)();
+
+const trainAnew = () =>
   during(async () => {
     if ((await draftIsSound()) && phase.value === "preparing") await call("train.start", { choices: choices.value });
   });

@@ -1,4 +1,5 @@
 /** Starts the page's choices from what suits the device, unless the address or the user has chosen a size. */
+import type { Choices } from "../protocol/model.generated.ts";
 import { choices, choose, SHAPE } from "./choices.ts";
 import { device } from "./device.ts";
 import { link } from "./link.ts";
@@ -19,9 +20,18 @@ export function takeSuggestion(): void {
   choose({ preset: ours.preset, changes: { ...ours.changes, ...kept } });
 }
 
-device.subscribe(() => {
+function suggest(): void {
   if (!overruled && !SHAPE.some((name) => name in choices.peek().changes)) takeSuggestion();
-});
+}
+
+device.subscribe(suggest);
+
+/** Replaces every choice, as a link does. Unless they are `sized`, the device's suggestion fills them in. */
+export function setChoices(all: Choices, sized: boolean): void {
+  [ours, overruled] = [{ preset: all.preset, changes: {} }, sized];
+  choices.value = all;
+  suggest();
+}
 
 // A batch or a number of steps that was suggested for one size does not follow the user to another.
 choices.subscribe(({ preset }) => {

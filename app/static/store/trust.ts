@@ -12,6 +12,9 @@ export interface Question {
   /** Of the file, or null for a link. */
   name: string | null;
   code: string;
+  /** What agreeing leads to, and the words on its button, where those are not the usual ones. */
+  terms?: string;
+  agree?: string;
   agreed(): Promise<unknown>;
 }
 

@@ -28,6 +28,10 @@ export function formatBytes(bytes: number): string {
   return size.toLocaleString(locale(), { style: "unit", unit, maximumSignificantDigits: 3 });
 }
 
+export function formatTime(milliseconds: number): string {
+  return new Date(milliseconds).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
+}
+
 export function formatSeconds(seconds: number): string {
   const whole = Math.round(seconds);
   if (whole < 60) return `${whole} s`;

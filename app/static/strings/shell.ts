@@ -29,6 +29,8 @@ export const t = catalogue({
   toTrain: ["Make a model", "Tee malli"],
   toReady: ["Or open a ready one", "Tai avaa valmis malli"],
   models: ["Library", "Kirjasto"],
+  class: ["Class", "Luokka"],
+  teach: ["Teach", "Opeta"],
   dismiss: ["Dismiss", "Sulje"],
   details: ["Details for a bug report", "Tiedot virheraporttia varten"],
   advanced: ["Advanced settings", "Lisäasetukset"],

@@ -18,14 +18,14 @@ export default function Consent() {
     <dialog ref={dialog} class="consent" aria-labelledby="consent-title" onClose={() => (question.value = null)}>
       <div class="stack">
         <h2 id="consent-title">{name === null ? t("askLink") : t("askFile", { name })}</h2>
-        <p>{t("boundary")}</p>
+        <p>{question.value.terms ?? t("boundary")}</p>
         <Editor label={t("theirs")} text={code} />
         <div class="row">
           <button autofocus onClick={() => dialog.current!.close()}>
             {t("refuse")}
           </button>
           <button class="primary" onClick={agree}>
-            {t(name === null ? "agreeLink" : "agreeFile")}
+            {question.value.agree ?? t(name === null ? "agreeLink" : "agreeFile")}
           </button>
         </div>
       </div>

@@ -3,6 +3,7 @@ import { SelectField } from "../../components/Field.tsx";
 import { Card, Stat } from "../../components/Page.tsx";
 import type { Attempt, Device } from "../../protocol/device.generated.ts";
 import type { PRESETS } from "../../store/choices.ts";
+import { isHidden } from "../../store/access.ts";
 import { BACK_ENDS, chooseDevice, wanted } from "../../store/device.ts";
 import { attempt, report } from "../../store/notices.ts";
 import { curves, keepGoing, phase, step, stop } from "../../store/run.ts";
@@ -83,9 +84,11 @@ export function BackEnd({ found }: { found: Device }) {
         <p data-testid="suggestion">
           {t("suggestion", { preset: tModel(preset as (typeof PRESETS)[number]), batch, steps })}
         </p>
-        <a class="button" href="#train" onClick={takeSuggestion}>
-          {t("takeSuggestion")}
-        </a>
+        {!isHidden("model") && !isHidden("settings") && (
+          <a class="button" href="#train" onClick={takeSuggestion}>
+            {t("takeSuggestion")}
+          </a>
+        )}
       </div>
       <div class="row">
         <SelectField

@@ -5,11 +5,10 @@ import { Table } from "../../components/Table.tsx";
 import { Unreadable } from "../../components/Unreadable.tsx";
 import { saveFile } from "../../store/files.ts";
 import { attempt } from "../../store/notices.ts";
-import { language } from "../../store/preferences.ts";
 import { openSave } from "../../store/recovery.ts";
 import { phase } from "../../store/run.ts";
 import { deleteSave, entries, listSaves, readSave, unreadableSaves, type Entry } from "../../store/saves.ts";
-import { formatBytes, formatNumber } from "../../strings/catalogue.ts";
+import { formatBytes, formatNumber, formatTime } from "../../strings/catalogue.ts";
 import { t } from "../../strings/device.ts";
 
 async function download({ id, name }: Entry): Promise<void> {
@@ -32,11 +31,10 @@ function Actions({ entry }: { entry: Entry }) {
 
 export function Saves({ children }: { children?: ComponentChildren }) {
   useEffect(() => void listSaves().catch(() => {}), []); // refused storage holds nothing, and autosave reports it
-  const locale = language.value === "en" ? "en-GB" : language.value;
   const rows = entries.value.map((entry) => [
     entry.edited ? t("edited", { name: entry.name }) : entry.name,
     formatNumber(entry.step),
-    new Date(entry.time).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" }),
+    formatTime(entry.time),
     formatBytes(entry.bytes),
     <Actions key={entry.id} entry={entry} />,
   ]);

@@ -1,5 +1,6 @@
 import { Lazy } from "../../components/Lazy.tsx";
 import { Intro, NoModel } from "../../components/Page.tsx";
+import { Tabs } from "../../components/Tabs.tsx";
 import { route } from "../../shell/views.ts";
 import { model } from "../../store/model.ts";
 import { t } from "../../strings/inside.ts";
@@ -24,13 +25,7 @@ export default function InsideView() {
         <Intro title={t(`${page}Title`)} lead={t(`${page}Lead`)} />
         {model.value && <RunBar />}
       </div>
-      <nav class="inside-pages" aria-label={t("pages")}>
-        {NAMES.map((name) => (
-          <a key={name} href={`#inside/${name}`} aria-current={name === page ? "page" : undefined}>
-            {t(name)}
-          </a>
-        ))}
-      </nav>
+      <Tabs label={t("pages")} view="inside" names={NAMES} current={page} title={t} />
       {model.value ? <Lazy key={page} load={PAGES[page]} /> : <NoModel />}
     </div>
   );

@@ -1,6 +1,7 @@
 import { Advanced } from "../../components/Advanced.tsx";
 import { ChoiceCards } from "../../components/Field.tsx";
 import { Intro } from "../../components/Page.tsx";
+import { isHidden } from "../../store/access.ts";
 import { choices, choose } from "../../store/choices.ts";
 import { t } from "../../strings/model.ts";
 import { Blueprint } from "./Blueprint.tsx";
@@ -12,15 +13,17 @@ export default function ModelView() {
       <Intro title={t("title")} lead={t("lead")} />
       <ChoiceCards {...presetChoice()} />
       <Blueprint>
-        <Advanced>
-          <RecipeField />
-          <SettingField name="steps" />
-          <SettingField name="batch" />
-          <SettingField name="rate" />
-          <SettingField name="dropout" />
-          <SettingField name="seed" />
-        </Advanced>
-        {Object.keys(choices.value.changes).length > 0 && (
+        {!isHidden("settings") && (
+          <Advanced>
+            <RecipeField />
+            <SettingField name="steps" />
+            <SettingField name="batch" />
+            <SettingField name="rate" />
+            <SettingField name="dropout" />
+            <SettingField name="seed" />
+          </Advanced>
+        )}
+        {!isHidden("settings") && Object.keys(choices.value.changes).length > 0 && (
           <div class="row">
             <button onClick={() => choose({ changes: {} })}>{t("reset")}</button>
           </div>

@@ -1,6 +1,7 @@
 import { SelectField } from "../../components/Field.tsx";
 import { useDrop } from "../../components/FileDrop.tsx";
 import { Slot } from "../../components/Slot.tsx";
+import { isHidden } from "../../store/access.ts";
 import { chooseData, datasets, source, type Source } from "../../store/data.ts";
 import { attempt } from "../../store/notices.ts";
 import { phase, train } from "../../store/run.ts";
@@ -17,21 +18,23 @@ export function Launcher() {
   const chosen = source.value;
   const own = typeof chosen === "string" ? [] : [{ value: "", label: chosen.map(({ name }) => name).join(", ") }];
   return (
-    <section class={`card launcher ${over ? "over" : ""}`} {...dropHandlers}>
+    <section class={`card launcher ${over ? "over" : ""}`} {...(!isHidden("data") && dropHandlers)}>
       <div class="launch-row">
-        <SelectField
-          label={t("text")}
-          value={typeof chosen === "string" ? chosen : ""}
-          options={[
-            ...own,
-            ...datasets.value.map(({ name, title }) => ({ value: name, label: title })),
-            { value: OWN, label: t("ownText") },
-          ]}
-          disabled={busy}
-          onChange={(name) => (name === OWN ? (location.hash = "data") : pick(name))}
-        />
-        <SelectField {...presetChoice()} disabled={busy} />
-        <SettingField name="steps" brief disabled={busy} />
+        {!isHidden("data") && (
+          <SelectField
+            label={t("text")}
+            value={typeof chosen === "string" ? chosen : ""}
+            options={[
+              ...own,
+              ...datasets.value.map(({ name, title }) => ({ value: name, label: title })),
+              { value: OWN, label: t("ownText") },
+            ]}
+            disabled={busy}
+            onChange={(name) => (name === OWN ? (location.hash = "data") : pick(name))}
+          />
+        )}
+        {!isHidden("model") && <SelectField {...presetChoice()} disabled={busy} />}
+        {!isHidden("settings") && <SettingField name="steps" brief disabled={busy} />}
         <div class="row launch-buttons">
           <Slot name="launcher" />
           <RunButtons label={t("train")} start={train} />

@@ -1,10 +1,11 @@
 import { FileButton } from "../../components/FileDrop.tsx";
 import { Icon } from "../../components/Icon.tsx";
 import { Slot } from "../../components/Slot.tsx";
+import { isHidden, pupil } from "../../store/access.ts";
 import { downloadCheckpoint, model, openCheckpoint, uploadCheckpoint } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
 import { phase, step } from "../../store/run.ts";
-import { hasServer } from "../../store/server.ts";
+import { teaching } from "../../store/server.ts";
 import { formatCount } from "../../strings/catalogue.ts";
 import { t } from "../../strings/train.ts";
 
@@ -26,23 +27,25 @@ export function ModelBar() {
             <Icon name="download" /> {t("download")}
           </button>
         )}
-        {info && hasServer.value && (
+        {info && teaching.value && !pupil.value && (
           <button onClick={() => attempt(uploadCheckpoint)}>
             <Icon name="upload" /> {t("upload")}
           </button>
         )}
-        {info && (
+        {info && !isHidden("models") && (
           <a class="button" href="#models/export">
             {t("export")}
           </a>
         )}
-        <FileButton
-          accept=".zip"
-          disabled={phase.value !== "idle"}
-          onFiles={([file]) => attempt(() => openCheckpoint(file))}
-        >
-          {t("open")}
-        </FileButton>
+        {!isHidden("models") && (
+          <FileButton
+            accept=".zip"
+            disabled={phase.value !== "idle"}
+            onFiles={([file]) => attempt(() => openCheckpoint(file))}
+          >
+            {t("open")}
+          </FileButton>
+        )}
         <Slot name="model-bar" />
       </div>
     </section>

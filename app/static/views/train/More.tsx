@@ -1,5 +1,6 @@
 import { Fold } from "../../components/Fold.tsx";
 import { Lazy } from "../../components/Lazy.tsx";
+import { isHidden } from "../../store/access.ts";
 import { model } from "../../store/model.ts";
 import { t } from "../../strings/run.ts";
 
@@ -16,12 +17,15 @@ export function MeasuresFold() {
 }
 
 export function More() {
+  if (isHidden("settings") && !model.value?.settings) return null;
   return (
     <section class="card more">
       <MeasuresFold />
-      <Fold title={t("settings")}>
-        <Lazy load={nextRun} />
-      </Fold>
+      {!isHidden("settings") && (
+        <Fold title={t("settings")}>
+          <Lazy load={nextRun} />
+        </Fold>
+      )}
     </section>
   );
 }

@@ -1,0 +1,10 @@
+import type { View } from "../../shell/views.ts";
+import { teaching } from "../../store/server.ts";
+import { t } from "../../strings/shell.ts";
+
+export default {
+  order: 41,
+  title: () => t("teach"),
+  load: () => import("./TeachView.tsx"),
+  listed: () => teaching.value === true,
+} satisfies View;
