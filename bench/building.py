@@ -25,7 +25,7 @@ def build_pages() -> None:
 def build() -> None:
     """The product, then the benchmark pages. A packed copy is built already."""
     if (script := ROOT / "scripts" / "build.py").exists():
-        _run(sys.executable, script)
+        _run(sys.executable, script, "--harness")  # which installs the peer
         build_pages()
 
 

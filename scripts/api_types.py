@@ -4,8 +4,8 @@ import json
 import subprocess
 import sys
 
-from build import program
 from cache import ROOT
+from node import program
 
 sys.path.insert(0, str(ROOT / "app" / "py"))
 

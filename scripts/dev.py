@@ -7,8 +7,8 @@ import subprocess
 import sys
 import venv
 
-from build import program
 from cache import ROOT
+from node import program
 
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
@@ -56,7 +56,7 @@ def test(options: list[str]) -> None:
 
 
 def lint(options: list[str]) -> None:
-    build()
+    build("--harness")
     run("ruff", "check")
     run("ruff", "format", "--check")
     run("mypy")
