@@ -47,6 +47,20 @@ def test_a_report_reaches_the_board_of_both_processes_and_brings_the_lesson_back
     assert room.board(reveal=True)["one"]["report"].items() >= report.items()
 
 
+def test_a_pupil_who_keeps_reporting_hears_of_a_new_name_and_of_removal(room, teacher):
+    pupil = room.join("one")
+
+    def report():
+        return [pupil.post("/me/report", json={"state": "idle"}).json() for _ in pupil.servers]
+
+    until(lambda: report() and room.board()["one"]["report"])
+    teacher.ask("PATCH", f"{room.path}/pupils/{pupil.id}", {"nickname": "two"})
+    until(lambda: [answer["nickname"] for answer in report()] == ["two", "two"])
+    teacher.ask("DELETE", f"{room.path}/pupils/{pupil.id}")
+    until(lambda: all("not valid" in answer.get("detail", "") for answer in report()))
+    assert room.board() == {}
+
+
 def test_a_sample_cut_in_the_middle_of_a_character_is_taken(room):
     body = rb'{"state": "idle", "sample": "a\ud83d"}'
     room.join("one").ask("POST", "/me/report", content=body, headers={"content-type": "application/json"})

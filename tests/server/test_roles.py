@@ -1,10 +1,11 @@
 """Every route against every role."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
 
-from tests.server.hosting import Caller, Room, checkpoint
+from tests.server.hosting import ROOT, Caller, Room, checkpoint
 
 ROLES = ["visitor", "wrong token", "removed", "outsider", "classmate", "author", "other teacher", "teacher"]
 ANYONE = [200, 401, 401, 200, 200, 200, 200, 200]
@@ -91,10 +92,11 @@ def world(new_teacher):
     return make_world(new_teacher)
 
 
-def test_the_table_has_every_route(visitor):
+def test_the_table_and_the_manual_have_every_route(visitor):
     paths = visitor.ask("GET", "/openapi.json")["paths"]
     routes = {(method.upper(), path.removeprefix("/api")) for path in paths for method in paths[path]}
     assert routes == {(method, route) for method, route, *_ in TABLE}
+    assert routes == {*re.findall(r"`([A-Z]+) /api(\S+)`", (ROOT / "docs" / "server.md").read_text("utf-8"))}
 
 
 @pytest.mark.parametrize(("method", "route", "which", "expected"), TABLE)

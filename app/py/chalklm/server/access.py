@@ -7,26 +7,20 @@ from typing import Annotated
 from anyio import to_thread
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from chalklm.server.codes import hash_token
-from chalklm.server.messages import Id, Lesson, Membership
+from chalklm.server.messages import Id, Membership
 from chalklm.server.network import is_private
 from chalklm.server.refusals import not_found
 from chalklm.server.services import Served, Services
-from chalklm.server.store.tables import classes, pupils, teachers
+from chalklm.server.store.members import members_by_hash
+from chalklm.server.store.tables import classes, teachers
 from chalklm.server.store.teachers import HOST
 
 BEARER = HTTPBearer(auto_error=False, description="A teacher's secret, or the token that a pupil got by joining.")
 CHALLENGE = {"www-authenticate": "Bearer"}
 PROXIED = ("forwarded", "x-forwarded-for", "x-real-ip")
-
-_PUPIL = (
-    select(pupils.c.id.label("pupil_id"), pupils.c.nickname, pupils.c.class_id, classes.c.name.label("class_name"))
-    .add_columns(classes.c.lesson, classes.c.revision, classes.c.teacher)
-    .join(classes)
-    .where(pupils.c.token_hash == bindparam("hash"))
-)
 
 
 @dataclass(frozen=True)
@@ -37,8 +31,8 @@ class Caller:
 
 def identify(services: Services, token: str) -> Caller:
     hashed = hash_token(token)
-    if row := services.database.row(_PUPIL, hash=hashed):
-        return Caller(row["teacher"], Membership(**{**row, "lesson": Lesson.model_validate_json(row["lesson"])}))
+    if member := members_by_hash(services.database, [hashed]).get(hashed):
+        return Caller(*member)
     if row := services.database.row(select(teachers.c.name).where(teachers.c.secret_hash == hashed)):
         return Caller(row["name"])
     if secrets.compare_digest(hashed, services.settings.passing_secret or ""):
@@ -81,6 +75,15 @@ async def _pupil(caller: Member) -> Membership:
 
 Teacher = Annotated[Caller, Depends(_teacher)]
 Pupil = Annotated[Membership, Depends(_pupil)]
+
+
+async def reporter(request: Request, services: Services) -> tuple[str, Membership]:
+    """`Pupil` with its token's hash, up to half a second old. FastAPI's dependencies would treble a report's cost."""
+    given = await BEARER(request)
+    hashed = hash_token(given.credentials if given else "")
+    if known := services.reports.senders.get(hashed):
+        return hashed, known
+    return hashed, await _pupil(await _member(await _anyone(request, services, given)))
 
 
 def own_class(class_id: Id, caller: Teacher, services: Served) -> str:

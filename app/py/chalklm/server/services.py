@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from typing import Annotated
@@ -28,6 +29,7 @@ class Services:
 
     @contextlib.asynccontextmanager
     async def running(self, app: object) -> AsyncIterator[None]:
+        gc.freeze()  # or every full collection would walk all that the libraries hold, while reports wait
         chores = {self.reports.write: 0.5, self.files.tidy: 600, lambda: forget_attempts(self.database): 60}
         tasks = [asyncio.create_task(_repeat(chore, seconds)) for chore, seconds in chores.items()]
         yield

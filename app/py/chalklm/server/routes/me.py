@@ -1,11 +1,11 @@
 """Who the caller is, and what a pupil tells the class."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from sqlalchemy import select, update
 
-from chalklm.server.access import Anyone, Pupil
+from chalklm.server.access import BEARER, Anyone, Pupil, reporter
 from chalklm.server.messages import Desk, Me, Membership, Report
-from chalklm.server.services import Served
+from chalklm.server.services import Served, Services
 from chalklm.server.store.tables import pupils
 
 router = APIRouter(prefix="/me")
@@ -18,10 +18,12 @@ async def who_am_i(caller: Anyone) -> Me:
     return Me(role="pupil", membership=caller.pupil) if caller.pupil else Me(role="teacher", teacher=caller.teacher)
 
 
-@router.post("/report")
-async def send_report(report: Report, pupil: Pupil, services: Served) -> Membership:
+@router.post("/report", openapi_extra={"security": [{BEARER.scheme_name: []}]})
+async def send_report(report: Report, request: Request) -> Membership:
     """It is on the board within a second. The answer tells of changes to the lesson."""
-    services.reports.note(pupil.pupil_id, report)
+    services: Services = request.app.state.services
+    token_hash, pupil = await reporter(request, services)
+    services.reports.note(token_hash, report)
     return pupil
 
 
