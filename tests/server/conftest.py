@@ -3,15 +3,17 @@ that CHALKLM_TEST_DATABASE and CHALKLM_TEST_STORAGE name (`.ci/with-services` st
 
 import os
 import secrets
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import fsspec
 import pytest
-from sqlalchemy import create_engine, make_url
+from sqlalchemy import create_engine, make_url, update
 
 from chalklm.server.settings import Settings
 from chalklm.server.store.database import Database
+from chalklm.server.store.tables import attempts
 from chalklm.server.store.teachers import renew_secret
 from tests.server.hosting import PUBLIC, Caller, Room, Server
 
@@ -72,6 +74,12 @@ def database(site, servers):
 @pytest.fixture(scope="session")
 def new_teacher(servers, database):
     return lambda: Caller(servers, renew_secret(database, secrets.token_hex(4)))
+
+
+@pytest.fixture
+def end_minute_in(database):
+    """Moves the end of every rate limit's window, so that no test races a clock."""
+    return lambda seconds: database.write(update(attempts).values(ends=time.time() + seconds))
 
 
 @pytest.fixture

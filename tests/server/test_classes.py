@@ -97,17 +97,22 @@ def test_joining_is_forgiving_and_can_be_closed(room, teacher, visitor):
     assert teacher.ask("POST", f"{room.path}/invitation", {"code": room.code})["code"] != room.code
 
 
-def test_a_class_joins_from_one_address_but_guessing_is_cut_short(room, visitor):
+def test_a_class_joins_from_one_address_but_guessing_is_cut_short(room, visitor, end_minute_in):
     def join(number, code):
         return visitor.post("/join", json={"code": code, "nickname": f"pupil {number}"})
 
     with ThreadPoolExecutor(8) as pool:
         assert {answer.status_code for answer in pool.map(join, range(110), [room.code] * 110)} == {200}
-        guesses = list(pool.map(join, range(110), ["000000"] * 110))
+        guesses = [join(0, "000000")]
+        end_minute_in(900)
+        guesses += pool.map(join, range(109), ["000000"] * 109)
     assert sorted(answer.status_code for answer in guesses) == [404] * 100 + [429] * 10
     refused = visitor.post("/return", json={"personal_code": "0000"})
-    assert (refused.status_code, int(refused.headers["retry-after"]) <= 60) == (429, True)
+    assert (refused.status_code, 0 < int(refused.headers["retry-after"]) <= 900) == (429, True)
+    assert join(111, room.code).status_code == 429  # or guessing could go on
     assert room.join("from elsewhere").id
+    end_minute_in(0)
+    assert [join(111, code).status_code for code in ("000000", room.code)] == [404, 200]
 
 
 def test_work_comes_back_on_another_laptop(room, teacher, visitor):

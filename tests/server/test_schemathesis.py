@@ -6,7 +6,8 @@ import pytest
 
 from tests.server.hosting import checkpoint
 
-EXAMPLES = os.environ.get("CHALKLM_TEST_EXAMPLES", "5")
+# For a long search, set CHALKLM_TEST_EXAMPLES to the number of random requests for each route.
+LONG = os.environ.get("CHALKLM_TEST_EXAMPLES")
 
 
 @pytest.mark.parametrize("role", ["teacher", "pupil"])
@@ -20,7 +21,8 @@ def test_schemathesis_finds_no_server_error(room, servers, tmp_path, role):
     )
     routes = {"teacher": "^/api/(?!me/|join|return)", "pupil": "^/api/(?!classes|me/leave)"}[role]
     options = ["--checks", "not_a_server_error,response_schema_conformance,content_type_conformance"]
-    options += ["--phases", "coverage,fuzzing", "--max-examples", EXAMPLES, "--seed", "1", "--no-shrink"]
+    options += ["--phases", "coverage,fuzzing,stateful" if LONG else "fuzzing", "--max-examples", LONG or "10"]
+    options += ["--seed", "1", "--no-shrink"]
     options += ["--include-path-regex", routes, "--suppress-health-check", "all", "--request-timeout", "120"]
     caller = pupil if role == "pupil" else room.teacher
     options += [f"--header={name}: {caller.headers[name]}" for name in ("authorization", "x-forwarded-for")]

@@ -87,11 +87,13 @@ def test_uploads_at_once_cannot_pass_a_quota_together(room):
     assert sorted(answer.status_code for answer in answers) == [200, 200, 413]
 
 
-def test_one_pupil_s_rate_is_not_another_s(room):
+def test_one_pupil_s_rate_is_not_another_s(room, end_minute_in):
     eager, other = room.join("eager"), room.join("other")
     other.headers["x-forwarded-for"] = eager.headers["x-forwarded-for"]
-    statuses = [eager.post("/datasets", files={"file": b"text"}).status_code for _ in range(31)]
-    assert statuses == [200] * 30 + [429]
+    eager.upload(b"text", to="/datasets")
+    end_minute_in(900)
+    statuses = [eager.post("/datasets", files={"file": b"text"}).status_code for _ in range(30)]
+    assert statuses == [200] * 29 + [429]
     assert other.upload(b"text", to="/datasets")
 
 

@@ -56,14 +56,15 @@ def free_nickname(connection: Connection, class_id: str, nickname: str, pupil_id
 
 
 def _guess(services: Services, request: Request, hashes: Column[str], code: str, refusal: str) -> str:
-    """The id of the row with that code. A guess is counted first, so that many at once cannot pass the limit."""
-    database, who = services.database, _network(request.client.host if request.client else "")
-    WRONG_CODES.take(database, who)
-    if not (row := database.row(select(hashes.table.c.id).where(hashes == hash_code(code)))):
+    """The id of the row with that code. One transaction looks and counts, so guesses at once cannot pass the limit."""
+    who, hashed = _network(request.client.host if request.client else ""), hash_code(code)
+    with services.database.writing() as connection:
+        WRONG_CODES.check(connection, who)
+        id = connection.scalar(select(hashes.table.c.id).where(hashes == hashed))
+        (SIGN_INS if id else WRONG_CODES).take(connection, who)
+    if not id:
         raise HTTPException(404, refusal)
-    WRONG_CODES.give_back(database, who)
-    SIGN_INS.take(database, who)
-    return str(row["id"])
+    return str(id)
 
 
 def _network(host: str) -> str:

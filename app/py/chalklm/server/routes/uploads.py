@@ -47,12 +47,12 @@ class _Upload:
 
     def _admit(self, kind: Kind) -> Place:
         teacher, pupil, headers = self.caller.teacher, self.caller.pupil, self.request.headers
+        with self.services.database.writing() as connection:
+            (PUPIL_RATE if pupil else TEACHER_RATE).take(connection, pupil.pupil_id if pupil else teacher)
         if pupil:
-            PUPIL_RATE.take(self.services.database, pupil.pupil_id)
             purpose = self.purpose if kind == "checkpoint" else "backup"
             place = Place(kind, purpose, teacher, pupil.class_id, pupil.pupil_id)
         else:
-            TEACHER_RATE.take(self.services.database, teacher)
             shared = None if self.class_id is None else own_class(self.class_id, self.caller, self.services)
             place = Place(kind, "shared" if shared else "own", teacher, shared)
         if headers.get("content-encoding", "identity") != "identity":
