@@ -76,13 +76,14 @@ const trainAnew = () =>
     if ((await draftIsSound()) && phase.value === "preparing") await call("train.start", { choices: choices.value });
   });
 
-/** Goes on until the run has taken so many steps in all. */
-export const resume = (steps: number) =>
+/** Goes on until the run has taken so many steps in all, or the usual number. */
+export const resume = (steps: number | null) =>
   during(() => call("train.resume", { steps, conversations: conversations.value }));
 
 /** Finishes the schedule or, if it is finished, adds half as much again. */
 export function keepGoing(): Promise<void> {
   const { steps } = curves.value;
+  if (!steps) return resume(null); // a model that came with no run
   return resume(step.value < steps ? steps : Math.ceil(steps * 1.5));
 }
 
