@@ -1,4 +1,4 @@
-"""Runs the manual's examples: a page's blocks in order, in a folder of sample files, with the presets made small.
+"""Runs the manual's examples: a page's blocks in order, in a folder of sample files, with models and runs made small.
 
 A block that cannot run here has the line `<!-- not run: REASON -->` above it. Its flags or syntax are still checked.
 """
@@ -54,6 +54,12 @@ def samples(quick, tmp_path_factory):
     return folder
 
 
+def shortened(block):
+    """With a tenth of the steps."""
+    counts = r"(steps[= ]|--stop-at |train_on\()(\d+)"
+    return block._replace(text=re.sub(counts, lambda found: f"{found[1]}{max(int(found[2]) // 10, 1)}", block.text))
+
+
 def commands_in(block):
     lines = block.text.replace("\\\n", " ").splitlines()
     if block.language == "console":
@@ -105,7 +111,7 @@ def test_the_examples_run(page, samples, tmp_path, monkeypatch):
     if any(block.language == "diff" for block in found):
         return run_patched(found, tmp_path)
     monkeypatch.chdir(shutil.copytree(samples, tmp_path / "work"))
-    for block in found:
+    for block in map(shortened, found):
         if block.language == "python" and block.excuse:
             compile(block.text, page.name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
         elif block.language == "python":
