@@ -13,7 +13,7 @@ from tests.fuzz.links import odd_parameter, odd_query
 from tests.fuzz.mutations import TEXTS
 from tests.fuzz.readers import Reader
 
-PARAMETERS = ["dataset", "backend", "checkpoint", "model", "example", "lang", "theme", "class"]
+PARAMETERS = ["dataset", "backend", "checkpoint", "model", "example", "lang", "theme"]
 VIEWS = sorted(view.parent.name for view in (ROOT / "app/static/views").glob("*/view.ts"))
 FLAGS = ["--disable-gpu", "--disable-software-rasterizer", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 SETTLED = ".device.ready, [role=alert]"
@@ -42,7 +42,8 @@ class Page(Reader):
     def make(self, chance):
         odd = [odd_parameter(chance, name) for name in PARAMETERS if chance.random() < 0.3]
         view, rest = chance.choice([*VIEWS, "__proto__"]), quote(chance.choice(TEXTS), errors="surrogatepass")
-        return f"?{'&'.join([*odd, odd_query(chance)])}&dataset=names&backend=numpy#{view}/{rest}".encode()
+        joint = chance.choice(["/", "?join=", "?secret="])
+        return f"?{'&'.join([*odd, odd_query(chance)])}&dataset=names&backend=numpy#{view}{joint}{rest}".encode()
 
     async def read(self, content):
         self.problems = []
