@@ -12,6 +12,6 @@ serve(async ({ address }: { address: string }) => {
   train.click();
   await until(() => parseInt(shown("step")) > 0);
   const result = { usable_s, first_step_s: seconds(), backend: shown("backend") };
-  await sleep(2000); // for the browser's caches to reach the disk before it is ended
+  await sleep(7000); // the browser is about to be killed, and writes localStorage to disk only after 5 s
   return result;
 });
