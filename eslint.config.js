@@ -14,4 +14,10 @@ export default defineConfig(
     plugins: { chalklm: { rules: { translated } } },
     rules: { "chalklm/translated": "error" },
   },
+  {
+    files: ["app/static/{bridge,components,protocol,store,strings,worker}/**"],
+    rules: {
+      "no-restricted-imports": ["error", { patterns: [{ group: ["**/views/**"], message: "Views stand on these." }] }],
+    },
+  },
 );

@@ -62,8 +62,12 @@ def test_mistakes_show_at_their_line_and_the_original_is_one_click_away(page, we
     expect(editor(page)).to_contain_text("class Bigram")
     press(page, "Bring back my edits")
     assert draft(page) == wrong
+    leaves_unasked = "dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+    assert not page.evaluate(leaves_unasked)
     press(page, "Show that file")
-    assert draft(page) == GAINED
+    assert draft(page) == GAINED and page.evaluate(leaves_unasked)
+    page.get_by_text("What can I write it with?").click()
+    expect(page.get_by_role("rowheader", name="where(condition, if_true, if_false)")).to_be_visible()
 
 
 def test_a_stuck_python_is_stopped_and_nothing_is_lost(page, weights):

@@ -117,6 +117,9 @@ def test_another_tab_goes_on_from_a_copy_and_a_closed_tab_loses_nothing(page, se
     show(other, "device")
     rows = other.get_by_role("row").filter(has_text="essay")
     expect(rows).to_have_count(2)
+    ours = saves(other)[-1]
+    rows.first.get_by_role("button", name="Open").click()
+    assert wait_for_save(other, lambda entry: entry["time"] > ours["time"])["id"] == ours["id"]
     other.on("dialog", lambda dialog: dialog.accept())
     rows.first.get_by_role("button", name="Delete").click()
     expect(rows).to_have_count(1)

@@ -21,6 +21,8 @@ interface Props {
   xMax?: number;
 }
 
+const WHOLE_TICKS = [0, 1, 2, 3, 4, 5, 6, 7].flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power));
+
 /** Lines on shared axes, filling the element's box. */
 export function Chart({ label, lines, xMax = 1 }: Props) {
   const box = useRef<HTMLDivElement>(null);
@@ -52,7 +54,7 @@ export function Chart({ label, lines, xMax = 1 }: Props) {
       cursor: { show: false },
       scales: { x: { time: false, range: (_, __, max) => [0, Math.max(max ?? 0, reach.current)] } },
       axes: [
-        { ...axis, grid: { show: false }, size: 2 * em, space: 5 * em },
+        { ...axis, grid: { show: false }, size: 2 * em, space: 5 * em, incrs: WHOLE_TICKS },
         { ...axis, size: 2.5 * em, space: 2.5 * em },
       ],
       series: [

@@ -85,7 +85,7 @@ export function setAside(): void {
   point(null);
 }
 
-/** Puts a save's model in hand. Later saves replace it if it is `own`, and otherwise leave it alone. */
+/** Puts a save's model in hand. Later saves replace it if it is `own` or this page wrote it, and no other. */
 export async function takeUp(save: Save, own: boolean): Promise<void> {
   await queue;
   paused = true;
@@ -97,7 +97,7 @@ export async function takeUp(save: Save, own: boolean): Promise<void> {
       ranCode.value = true;
       await call("autosave.restore", { ...request, run_code: true });
     }
-    if (save !== latest) point(own ? save : null);
+    if (save !== latest) point(own || save.entry.writer === writer ? save : null);
     latest = save;
   } finally {
     paused = false;

@@ -37,7 +37,7 @@ async function restore(save: Save, { own = true, goOn = save.entry.running, caus
   if (goOn && step.peek() < curves.peek().steps) void report(keepGoing);
 }
 
-/** Opens a copy, so that a tab which is still working on that model is not disturbed. */
+/** Another page's save is opened as a copy, so that a tab which is still working on that model is not disturbed. */
 export async function openSave(id: string): Promise<void> {
   const save = await readSave(id);
   await openCleanly(() => restore(save, { own: false }));

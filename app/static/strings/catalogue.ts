@@ -18,8 +18,9 @@ export function formatNumber(value: number, decimals?: number): string {
   return value.toLocaleString(locale(), { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 }
 
-/** 1.81M, for 1,812,480. British English would write 1.81m. */
+/** 1.81M, for 1,812,480. British English would write 1.81m, and Finnish “t.” for thousands. */
 export function formatCount(value: number): string {
+  if (language.value === "fi" && value < 1e6) return formatNumber(Math.round(value));
   return value.toLocaleString(language.value, { notation: "compact", maximumSignificantDigits: 3 });
 }
 

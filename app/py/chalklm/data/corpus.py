@@ -59,7 +59,7 @@ class Encoded:
         elif context is not None and self.cut <= context:
             raise ChalkError(
                 f"The text is too short: it gives {self.cut} tokens to train on, and a context of {context} needs more "
-                "than that. Add more text, or choose a smaller context."
+                "than that. Add more text, or choose a smaller context or model."
             )
         else:
             corpus = Corpus(Split(self.tokens[: self.cut]), Split(self.tokens[self.cut :]))

@@ -15,7 +15,7 @@ class Batches:
         if len(split.tokens) <= context:
             raise ChalkError(
                 f"The text gives {len(split.tokens)} tokens to train on, and a context of {context} needs more "
-                "than that. Add more text, or choose a smaller context."
+                "than that. Add more text, or choose a smaller context or model."
             )
         self.split, self.context, self.seed = split, context, seed
         self.last_start = len(split.tokens) - context - 1

@@ -10,6 +10,7 @@ import { phase } from "../../store/run.ts";
 import { deleteSave, entries, listSaves, readSave, unreadableSaves, type Entry } from "../../store/saves.ts";
 import { formatBytes, formatNumber, formatTime } from "../../strings/catalogue.ts";
 import { t } from "../../strings/device.ts";
+import "./device.css";
 
 async function download({ id, name }: Entry): Promise<void> {
   const save = await readSave(id);
@@ -41,7 +42,12 @@ export function Saves({ children }: { children?: ComponentChildren }) {
   return (
     <Card title={t("saves")}>
       {rows.length ? (
-        <Table label={t("saves")} head={[t("model"), t("step"), t("saved"), t("size"), t("actions")]} rows={rows} />
+        <Table
+          class="figure-table saves"
+          label={t("saves")}
+          head={[t("model"), t("step"), t("saved"), t("size"), t("actions")]}
+          rows={rows}
+        />
       ) : (
         <p class="muted">{t("noSaves")}</p>
       )}

@@ -14,6 +14,7 @@ import { formatCount } from "../../strings/catalogue.ts";
 import { t as modelText } from "../../strings/model.ts";
 import { t as shellText } from "../../strings/shell.ts";
 import { t } from "../../strings/tune.ts";
+import { visible } from "../../strings/visible.ts";
 import { RunButtons, RunStatus } from "../train/RunButtons.tsx";
 import { RunFields } from "../train/RunFields.tsx";
 import { change, fill, form, request, USUAL } from "./request.ts";
@@ -23,8 +24,7 @@ const MODES = ["lora", "last-layer", "full"] as const;
 const start = () => during(() => call("tune.start", { request: request.value }));
 
 function NewCharacters({ unknown, unknown_count }: Preview) {
-  const shown = unknown.map((character) => (character.trim() ? character : JSON.stringify(character)));
-  const characters = shown.join(" ") + (unknown_count > unknown.length ? " …" : "");
+  const characters = unknown.map(visible).join(" ") + (unknown_count > unknown.length ? " …" : "");
   return (
     <>
       <Notice kind="warning" text={t("unknown", { characters })} />

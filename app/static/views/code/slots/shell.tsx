@@ -2,6 +2,8 @@
 import { Lazy } from "../../../components/Lazy.tsx";
 import { Notice } from "../../../components/Notice.tsx";
 import { route } from "../../../shell/views.ts";
+import { desk } from "../../../store/code.ts";
+import { model } from "../../../store/model.ts";
 import { attempt, notify } from "../../../store/notices.ts";
 import { stopPython } from "../../../store/recovery.ts";
 import { askAboutLink, question } from "../../../store/trust.ts";
@@ -17,6 +19,12 @@ route.subscribe(([view, linked]) => {
   } catch {
     notify({ kind: "error", text: t("badLink") });
   }
+});
+
+// Edits that have not been trained are in no save, and would go with the tab.
+addEventListener("beforeunload", (event) => {
+  const { draft, typed } = desk.peek();
+  if (typed && draft !== null && draft !== model.peek()?.code) event.preventDefault();
 });
 
 const loadConsent = () => import("../Consent.tsx");

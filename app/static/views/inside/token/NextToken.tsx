@@ -23,11 +23,7 @@ export function NextToken({ chances, onChoose }: { chances: Chances; onChoose: (
             const before = usual === null ? "" : `(${t("usually", { share: roughPercent(usual) })})`;
             return (
               <li key={n}>
-                <button
-                  class={chance ? "" : "cut"}
-
-                  onClick={() => onChoose({ id, label })}
-                >
+                <button class={chance ? "" : "cut"} onClick={() => onChoose({ id, label })}>
                   <Tile label={label} />
                   <span class="visually-hidden">{before}</span>
                   <span class="meter">

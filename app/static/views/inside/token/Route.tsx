@@ -81,7 +81,6 @@ export function Route({ seen: { journey, guesses, tokens }, chances, stations, a
           <button
             key={n}
             data-kind={station.kind}
-
             aria-current={n === at ? "step" : undefined}
             onClick={() => onMove(n)}
           >
