@@ -1,24 +1,13 @@
 /** Opens models from files, folders and addresses, one at a time. */
-import { signal } from "@preact/signals";
 import type { Address, Files } from "../protocol/library.generated.ts";
 import { t } from "../strings/models.ts";
 import { replaceDraft } from "./code.ts";
 import type { Downloaded } from "./downloads.ts";
 import { model } from "./model.ts";
 import { attempt, dismiss, notices, notify, type Message } from "./notices.ts";
+import { opening, type Opening } from "./opening.ts";
 import { call, callClean, on } from "./python.ts";
 import { askAboutFile, openCleanly } from "./trust.ts";
-
-export interface Opening {
-  name: string;
-  /** Bytes while it downloads; then null. */
-  received: number | null;
-  /** The share of this stage that is done, if that is known. */
-  done?: number;
-  cancel(): void;
-}
-
-export const opening = signal<Opening | null>(null);
 
 let aboutLast: Message[] = []; // what was said or asked about the last model, and does not hold for the next
 

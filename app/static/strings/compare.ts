@@ -1,7 +1,6 @@
 import { catalogue } from "./catalogue.ts";
 
 export const t = catalogue({
-  compare: ["Compare", "Vertaa"],
   title: ["Compare your runs", "Vertaa ajojasi"],
   lead: [
     "Change one thing, train again, and see what it did. Each run is kept in this browser.",
@@ -52,12 +51,6 @@ export const t = catalogue({
     "Energy is this power times the training time: a browser cannot measure it. Try 30 for a laptop, 300 for a gaming computer.",
     "Energia on tämä teho kertaa koulutusaika: selain ei voi mitata sitä. Kokeile kannettavalle 30 ja pelikoneelle 300.",
   ],
-  wattHours: ["{amount} Wh", "{amount} Wh"],
-  used: [
-    "Energy so far: about {energy}, if this computer draws {watts} W. That would light a {lamp} W lamp for {time}.",
-    "Energiaa on kulunut noin {energy}, jos tietokoneen teho on {watts} W. Sillä {lamp} W:n lamppu palaisi {time}.",
-  ],
-  toCompare: ["Compare runs", "Vertaa ajoja"],
 
   differences: ["What differs", "Mikä eroaa"],
   setting: ["Setting", "Asetus"],
@@ -75,21 +68,4 @@ export const t = catalogue({
   optimiser: ["Optimiser", "Optimoija"],
   yes: ["yes", "kyllä"],
   no: ["no", "ei"],
-
-  link: ["Link to these settings", "Linkki näihin asetuksiin"],
-  linkHint: [
-    "It holds the choice of text, the settings and the seed of the next run.",
-    "Siinä ovat seuraavan ajon tekstivalinta, asetukset ja siemenluku.",
-  ],
-  linkOwnFiles: [
-    "It holds the settings and the seed of the next run. Your own files are not in it: send them too.",
-    "Siinä ovat seuraavan ajon asetukset ja siemenluku. Omat tiedostosi eivät ole mukana: lähetä nekin.",
-  ],
-  linkNoCode: [
-    "Your edited Python is not in it: the editor makes a link of its own.",
-    "Muokkaamasi Python ei ole mukana: editori tekee oman linkkinsä.",
-  ],
-  copy: ["Copy the link", "Kopioi linkki"],
-  copied: ["Copied.", "Kopioitu."],
-  copyByHand: ["The link is selected. Copy it with Ctrl+C or ⌘C.", "Linkki on valittu. Kopioi se: Ctrl+C tai ⌘C."],
 });

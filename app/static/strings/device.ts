@@ -41,15 +41,6 @@ export const t = catalogue({
     "Ota grafiikkakiihdytys käyttöön selaimen asetuksista tai kysy koneen ylläpitäjältä.",
   ],
   tryDriver: ["Update the graphics driver.", "Päivitä näytönohjaimen ajuri."],
-  onProcessor: [
-    "This runs on the processor, not on a graphics card, so only small models are quick.",
-    "Laskenta tapahtuu suorittimella eikä näytönohjaimella, joten vain pienet mallit ovat nopeita.",
-  ],
-  onWebGL: [
-    "This runs on WebGL2, which is slower than WebGPU.",
-    "Laskenta tapahtuu WebGL2:lla, joka on WebGPU:ta hitaampi.",
-  ],
-  more: ["Why, and how to get something faster", "Miksi, ja miten saat lisää vauhtia"],
   suggestion: [
     "Suggested for a first run: the size {preset}, a batch of {batch} and {steps} steps.",
     "Ehdotus ensimmäiseksi ajoksi: koko {preset}, erä {batch} ja {steps} askelta.",

@@ -45,9 +45,6 @@ export const t = catalogue({
   kept: ["Kept in this browser", "Tallessa tässä selaimessa"],
   open: ["Open", "Avaa"],
   remove: ["Remove", "Poista"],
-  downloading: ["Downloading {name}…", "Ladataan: {name}…"],
-  reading: ["Opening {name}…", "Avataan: {name}…"],
-  cancel: ["Cancel", "Peruuta"],
   opened: ["Opened {name}.", "{name} avattiin."],
   needsBase: [
     "{name} holds only changes to the model at {url}. Fetch that model only if you trust the address.",

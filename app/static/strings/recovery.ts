@@ -44,4 +44,13 @@ export const t = catalogue({
     "Näytönohjain lakkasi vastaamasta, joten se käynnistettiin uudelleen.",
   ],
   workerLost: ["Python stopped, so it was started again.", "Python pysähtyi, joten se käynnistettiin uudelleen."],
+  onProcessor: [
+    "This runs on the processor, not on a graphics card, so only small models are quick.",
+    "Laskenta tapahtuu suorittimella eikä näytönohjaimella, joten vain pienet mallit ovat nopeita.",
+  ],
+  onWebGL: [
+    "This runs on WebGL2, which is slower than WebGPU.",
+    "Laskenta tapahtuu WebGL2:lla, joka on WebGPU:ta hitaampi.",
+  ],
+  more: ["Why, and how to get something faster", "Miksi, ja miten saat lisää vauhtia"],
 });

@@ -53,4 +53,5 @@ export const t = catalogue({
     "{name} is {size}, and the limit is {limit}. Choose a smaller file.",
     "Tiedoston {name} koko on {size}, ja raja on {limit}. Valitse pienempi tiedosto.",
   ],
+  compare: ["Compare", "Vertaa"],
 });

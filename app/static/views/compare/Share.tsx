@@ -4,7 +4,7 @@ import { choices } from "../../store/choices.ts";
 import { desk } from "../../store/code.ts";
 import { source } from "../../store/data.ts";
 import { linkTo } from "../../store/link.ts";
-import { t } from "../../strings/compare.ts";
+import { t } from "../../strings/run-notes.ts";
 
 /** The link is shown as well, since a page served over plain HTTP to a class has no clipboard. */
 export function Share() {

@@ -2,7 +2,7 @@
 import { computed, signal } from "@preact/signals";
 import { number } from "../../store/shapes.ts";
 import { recall, remember } from "../../store/storage.ts";
-import { t } from "../../strings/compare.ts";
+import { t } from "../../strings/run-notes.ts";
 import { figure } from "../../strings/figures.ts";
 
 export const LAPTOP_WATTS = 30;

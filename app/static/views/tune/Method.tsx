@@ -14,7 +14,6 @@ import { formatCount } from "../../strings/catalogue.ts";
 import { t as modelText } from "../../strings/model.ts";
 import { t as shellText } from "../../strings/shell.ts";
 import { t } from "../../strings/tune.ts";
-import { visible } from "../../strings/visible.ts";
 import { RunButtons, RunStatus } from "../train/RunButtons.tsx";
 import { RunFields } from "../train/RunFields.tsx";
 import { change, fill, form, request, USUAL } from "./request.ts";
@@ -24,7 +23,8 @@ const MODES = ["lora", "last-layer", "full"] as const;
 const start = () => during(() => call("tune.start", { request: request.value }));
 
 function NewCharacters({ unknown, unknown_count }: Preview) {
-  const characters = unknown.map(visible).join(" ") + (unknown_count > unknown.length ? " …" : "");
+  const shown = unknown.map((character) => (character.trim() ? character : JSON.stringify(character)));
+  const characters = shown.join(" ") + (unknown_count > unknown.length ? " …" : "");
   return (
     <>
       <Notice kind="warning" text={t("unknown", { characters })} />

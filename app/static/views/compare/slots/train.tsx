@@ -1,6 +1,6 @@
 import { progress } from "../../../store/run.ts";
 import { formatSeconds } from "../../../strings/catalogue.ts";
-import { t } from "../../../strings/compare.ts";
+import { t } from "../../../strings/run-notes.ts";
 import "../compare.css";
 import { energyOf, watts } from "../energy.ts";
 import { Share } from "../Share.tsx";

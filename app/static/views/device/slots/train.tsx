@@ -1,5 +1,5 @@
 import { device } from "../../../store/device.ts";
-import { t } from "../../../strings/device.ts";
+import { t } from "../../../strings/recovery.ts";
 
 /** Tells a pupil on a slow back end that it is not the model's fault. */
 export default function SlowDevice() {

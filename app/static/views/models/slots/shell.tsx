@@ -1,7 +1,7 @@
 /** Shows a model's download above any view. */
-import { opening } from "../../../store/library.ts";
+import { opening } from "../../../store/opening.ts";
 import { formatBytes } from "../../../strings/catalogue.ts";
-import { t } from "../../../strings/models.ts";
+import { t } from "../../../strings/opening.ts";
 import "../models.css";
 
 export default function Progress() {
