@@ -8,8 +8,8 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from e2e.driving import SMALL, press, saves, show, wait_for_save
-from e2e.editing import GAINED, ORIGINAL, THINK, ask, checkpoint, draft, editor, train_gained, write
+from e2e.driving import press, saves, show, wait_for_save
+from e2e.editing import GAINED, ORIGINAL, SMALL, THINK, ask, checkpoint, draft, editor, train_gained, write
 
 # Lies to the page about addresses and snapshots, and says whether its worker has been used before.
 LIAR = """
