@@ -118,6 +118,7 @@ def test_the_teacher_starts_a_class_and_shares_a_lesson(room):
     assert not faults_on_screen(teacher)
 
     show(teacher, "teach/lesson")
+    teacher.get_by_label("a seed of their own").uncheck()
     teacher.get_by_label("A lesson's link").fill(f"{LINK}&heads=3")
     press(teacher, "Use the link")
     choose_file(teacher, "A text file", "rhyme.txt", TEXT)
@@ -173,6 +174,7 @@ def test_the_board_shows_each_run_and_a_sample_only_when_revealed(room):
     teacher.get_by_label("Reveal samples").check()
     expect(seat(teacher, ADA)).to_contain_text(sample)
     show(ada, "class")
+    assert not faults_on_screen(teacher)
     expect(ada.get_by_label("The last report")).to_contain_text("step: 30")
 
 
@@ -182,7 +184,7 @@ def test_training_outlasts_a_dropped_connection_and_a_lost_answer_makes_no_dupli
     show(bo, "train")
     bo.get_by_label("Steps", exact=True).fill("1000000")
     press(bo, "Train")
-    expect(seat(teacher, BO)).to_contain_text("Training")
+    expect(seat(teacher, BO)).to_contain_text("% done")
     bo.context.set_offline(True)
     expect(status).to_contain_text("No connection")
     expect(bo.get_by_test_id("step")).not_to_have_text(str(step(bo)))
@@ -287,12 +289,15 @@ def test_train_goes_on_from_a_starting_model_and_a_pupils_own_work_stays(room):
     expect(teacher.get_by_label("Starting model")).not_to_have_value("")
     teacher.get_by_label("A lesson's link").fill("?steps=2&rate=0.0001")
     press(teacher, "Use the link")
+    teacher.get_by_label("a seed of their own").check()
     share(teacher, "Go on from here.")
 
     show(ada, "train")
     before = float(ada.get_by_test_id("loss").inner_text())
     expect(ada.get_by_label("Steps", exact=True)).to_have_value("2")
     train(ada, 2)
+    seed = int(ada.evaluate("JSON.parse(localStorage['chalklm.pupil.1']).membership.pupil_id")[:4], 16)
+    expect(ada.get_by_label("Link to these settings")).to_have_value(re.compile(rf"seed={seed}\b"))
     assert float(ada.get_by_test_id("loss").inner_text()) < before + 0.4 < 2.8  # a new model's is above 3
     expect(cy.get_by_text("Go on from here.")).to_be_visible()
     expect(cy.get_by_test_id("step")).to_have_text("45")

@@ -1,5 +1,5 @@
 /** Each folder in views/ that has a view.ts is a view, at the address #FOLDER. */
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import type { ComponentType } from "preact";
 import { isHidden, pupil } from "../store/access.ts";
 import { teaching } from "../store/server.ts";
@@ -25,6 +25,7 @@ addEventListener("hashchange", () => (asked.value = parts()));
 
 /** The parts of the address after #, cut at each slash. The first names the view. */
 export const route = computed(() => (isHidden(asked.value[0]) ? ["train"] : asked.value));
+effect(() => void (isHidden(asked.value[0]) && location.replace("#train")));
 
 // A stranger at a class server's bare address has come to join.
 teaching.subscribe((teacher) => {

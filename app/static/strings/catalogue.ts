@@ -14,8 +14,11 @@ export function catalogue<Key extends string>(entries: Record<Key, Entry>) {
 
 const locale = () => (language.value === "fi" ? "fi" : "en-GB");
 
+const formats: Record<string, Intl.NumberFormat> = {}; // making one costs far more than using it
+
 export function formatNumber(value: number, decimals?: number): string {
-  return value.toLocaleString(locale(), { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  return (formats[`${locale()} ${decimals}`] ??= new Intl.NumberFormat(locale(), digits)).format(value);
 }
 
 /** 1.81M, for 1,812,480. British English would write 1.81m, and Finnish “t.” for thousands. */

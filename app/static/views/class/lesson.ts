@@ -2,6 +2,7 @@
 import { computed, effect, signal } from "@preact/signals";
 import { isHidden } from "../../store/access.ts";
 import { opened } from "../../store/begin.ts";
+import { change, choices } from "../../store/choices.ts";
 import { desk, replaceDraft } from "../../store/code.ts";
 import { chooseData, listDatasets, source } from "../../store/data.ts";
 import { model } from "../../store/model.ts";
@@ -43,6 +44,8 @@ export function takeSettings(): void {
   if (Object.keys(settings).length || isHidden("model") || isHidden("settings")) {
     setChoices(choicesIn(settings), "preset" in settings);
   }
+  // Otherwise a whole class would draw one and the same curve.
+  if (!("seed" in choices.peek().changes)) change("seed", parseInt(pupilId.peek()!.slice(0, 4), 16));
 }
 
 async function take(): Promise<void> {
@@ -55,7 +58,7 @@ async function take(): Promise<void> {
   // A model that a reload has brought back needs its text to go on.
   const keepText = typeof source.peek() !== "string" || (arriving && model.peek() && !isHidden("data"));
   if (!keepText) await takeText();
-  if (!model.peek() && phase.peek() === "idle") await openStartingModel();
+  if (phase.peek() === "idle") await openStartingModel();
 }
 
 effect(() => {

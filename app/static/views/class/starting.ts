@@ -30,7 +30,10 @@ async function open(then: () => Promise<void>): Promise<void> {
   });
 }
 
-export const openStartingModel = () => (opening = open(async () => {}));
+/** Unless the model in hand holds the pupil's own work. */
+export async function openStartingModel(): Promise<void> {
+  if (!model.peek() || model.peek() === kept?.untouched) await (opening = open(async () => {}));
+}
 
 function tune(): Promise<void> {
   const { config } = model.peek()!;

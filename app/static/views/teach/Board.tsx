@@ -1,5 +1,5 @@
 /** Every pupil's run at a glance. All the curves share one scale, so that they can be compared from across the room. */
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { CheckField } from "../../components/Field.tsx";
 import { Notice } from "../../components/Notice.tsx";
 import type { ReportOutput as Report, Seat } from "../../store/api.generated.ts";
@@ -91,7 +91,11 @@ export function Board({ group }: Room) {
   const ask = () => api.send<Seat[]>("GET", `classes/${group.id}/board?reveal=${reveal}`);
   const many = group.pupils > MANY;
   const { answer: seats, problem } = usePolled(ask, many ? 2500 : 1000, [reveal, many]);
-  const [scale, stuck] = [scaleOf(seats ?? []), seats?.filter(({ stuck }) => stuck) ?? []];
+  const stuck = seats?.filter(({ stuck }) => stuck) ?? [];
+  const tiles = useMemo(() => {
+    const scale = scaleOf(seats ?? []);
+    return (onlyStuck ? stuck : seats)?.map((seat) => <Tile key={seat.pupil_id} {...{ seat, scale, reveal }} />);
+  }, [seats, onlyStuck, reveal]);
   const tools = (
     <>
       <p>
@@ -108,9 +112,7 @@ export function Board({ group }: Room) {
       {problem && <Notice kind="warning" text={t("stale")} />}
       {seats?.length === 0 && <p class="card empty">{t("nobody")}</p>}
       <ul class="seats" aria-label={t("pupils")}>
-        {(onlyStuck ? stuck : seats)?.map((seat) => (
-          <Tile key={seat.pupil_id} {...{ seat, scale, reveal }} />
-        ))}
+        {tiles}
       </ul>
     </Projected>
   );

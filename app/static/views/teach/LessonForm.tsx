@@ -22,6 +22,7 @@ import {
   withLink,
   withOwnChoices,
   withOwnText,
+  withSeed,
 } from "./sharing.ts";
 import { api, type Room } from "./teacher.ts";
 
@@ -62,6 +63,12 @@ function Settings({ lesson, change }: Part) {
           </button>
         )}
       </div>
+      <CheckField
+        label={t("ownSeeds")}
+        hint={t("ownSeedsHint")}
+        value={!("seed" in lesson.settings)}
+        onChange={(own) => change({ settings: withSeed(lesson.settings, own ? undefined : "1") })}
+      />
     </Card>
   );
 }

@@ -46,10 +46,19 @@ export async function withFile(lesson: Lesson, classId: string, file: File): Pro
   return withOwnText(lesson, classId);
 }
 
-export const withOwnChoices = (lesson: Lesson): Lesson => ({
-  ...lesson,
-  settings: { ...readingPart(lesson.settings), ...settingsOf(choices.peek()) },
-});
+/** With no seed in the lesson, each pupil has their own. */
+export function withSeed(settings: Settings, seed: string | undefined): Settings {
+  const others = Object.entries(settings).filter(([name]) => name !== "seed");
+  return Object.fromEntries(seed === undefined ? others : [...others, ["seed", seed]]);
+}
+
+/** Whether pupils share a seed stays as the teacher has set it. */
+function withRun(lesson: Lesson, run: Settings): Lesson {
+  const { seed } = lesson.settings;
+  return { ...lesson, settings: withSeed({ ...readingPart(lesson.settings), ...run }, seed && (run.seed ?? seed)) };
+}
+
+export const withOwnChoices = (lesson: Lesson) => withRun(lesson, settingsOf(choices.peek()));
 
 /** Only what follows the ? counts, so a link to any server will do. */
 export function withLink(lesson: Lesson, link: string): Lesson {
@@ -58,8 +67,7 @@ export function withLink(lesson: Lesson, link: string): Lesson {
   const run = Object.fromEntries(Object.entries(known).filter(([name]) => given.has(name)));
   const dataset = given.get("dataset");
   if (!dataset && !Object.keys(run).length) throw new Problem(t("emptyLink"));
-  if (dataset) return { ...lesson, dataset, settings: run };
-  return { ...lesson, settings: { ...readingPart(lesson.settings), ...run } };
+  return withRun(dataset ? { ...lesson, dataset, settings: runPart(lesson.settings) } : lesson, run);
 }
 
 /** Python's refusal of a setting reaches the teacher, and not the class. */

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { NumberField } from "../../components/Field.tsx";
 import { Stat } from "../../components/Page.tsx";
 import { Term } from "../../components/Term.tsx";
+import { isHidden } from "../../store/access.ts";
 import { model } from "../../store/model.ts";
 import { attempt, notify } from "../../store/notices.ts";
 import { call } from "../../store/python.ts";
@@ -76,7 +77,7 @@ export default function Measures() {
   return (
     <>
       <Figures />
-      <Controls />
+      {!isHidden("settings") && <Controls />}
       <WeightTable />
     </>
   );
