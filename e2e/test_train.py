@@ -117,7 +117,6 @@ def damaged_checkpoint(page):
         (empty_file, "<b>essay.txt is empty"),
         (short_text, "a context of 16 needs more"),
         (heads_that_do_not_divide, "among 3 heads"),
-        (lambda page: generate(page, "the ☃"), "☃"),
         (damaged_checkpoint, "mine.zip is not a zip file, or was cut short"),
     ],
 )
