@@ -74,6 +74,8 @@ class Handler(BaseHTTPRequestHandler):
             "Cache-Control": "no-cache",
             "ETag": f'"{file.stat().st_mtime_ns}"',
         }
+        if (policy := file.with_name("policy.txt")).is_file():  # the real page, which runs as under `chalklm serve`
+            headers["Content-Security-Policy"] = policy.read_text("ascii")
         if self.headers["If-None-Match"] == headers["ETag"]:
             return self.answer(HTTPStatus.NOT_MODIFIED, b"", headers)
         if (compressed := file.with_name(f"{file.name}.br")).is_file():

@@ -117,6 +117,17 @@ def test_the_teacher_starts_a_class_and_shares_a_lesson(room):
     assert teacher.get_by_alt_text("A QR code").evaluate("image => image.decode().then(() => image.width)") > 200
     assert not faults_on_screen(teacher)
 
+    def with_another_address(route):
+        invitation = route.fetch().json()
+        invitation["links"].append({"address": "http://second.test/", "qr": "data:,"})
+        route.fulfill(json=invitation)
+
+    teacher.route("**/invitation", with_another_address, times=1)
+    teacher.reload()
+    teacher.get_by_role("combobox").filter(has_text="second.test").select_option("1")
+    expect(teacher.get_by_test_id("address")).to_have_text("http://second.test")
+    expect(teacher.get_by_test_id("join-code")).to_have_text(room.code)
+
     show(teacher, "teach/lesson")
     teacher.get_by_label("a seed of their own").uncheck()
     teacher.get_by_label("A lesson's link").fill(f"{LINK}&heads=3")
@@ -228,6 +239,9 @@ def test_a_backup_comes_back_on_a_wiped_laptop_and_its_code_is_asked_about(room)
     train(cy)
     hand_in(cy)
     write(cy, later := f"{GAINED}# for next week\n")
+    show(cy, "tune")
+    press(cy, "Add a conversation")
+    cy.locator(".conversation textarea").last.fill("a private answer")
     show(cy, "class")
     press(cy, "Back up my work")
     expect(row(cy, "diary.txt")).to_be_visible()
@@ -244,7 +258,7 @@ def test_a_backup_comes_back_on_a_wiped_laptop_and_its_code_is_asked_about(room)
     press(wiped, "Run this code")
     press(wiped, "Put it in the editor")
     show(wiped, "code")
-    assert draft(wiped) == later
+    assert draft(wiped) == later and "a private answer" in wiped.evaluate("sessionStorage['chalklm.conversations.1']")
     press(wiped, "Keep going")  # which only the run's own text allows
     expect(wiped.get_by_text("Finished after 45 steps")).to_be_visible()
 
@@ -321,7 +335,12 @@ def test_pupils_are_renamed_removed_and_leave_and_the_class_is_deleted(room):
     renewed = teacher.get_by_text("The new personal code of Cyril").inner_text().split()[-1]
     cy.get_by_label("Personal code").fill(renewed)
     press(cy, "Come back")
+    row(cy, "Hand-in").get_by_role("button", name="Delete").click()
+    expect(row(cy, "Hand-in")).to_have_count(0)
     expect(row(cy, "diary.txt")).to_be_visible()
+    press(cy, "Delete the backup")
+    expect(cy.get_by_text("You have not handed in or backed up anything yet.")).to_be_visible()
+    assert [file for file in room.api.get("/api/checkpoints").json() if file["nickname"] == "Cyril"] == []
     assert not faults_on_screen(teacher)
 
     press(teacher, "Delete the class")

@@ -19,6 +19,10 @@ from chalklm.server.store.database import SCHOOL_EXTRA
 SPARE = 16 * MB  # left free on the disk, so that the database can still record a deletion
 
 
+class InUseError(OSError):
+    """Windows cannot remove a file that is being downloaded."""
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -41,7 +45,12 @@ class Folder:
         return (self._path / sha256).open("rb")
 
     def remove(self, sha256: str) -> None:
-        (self._path / sha256).unlink(missing_ok=True)
+        try:
+            (self._path / sha256).unlink(missing_ok=True)
+        except PermissionError as error:
+            if os.name == "nt":
+                raise InUseError from error
+            raise
 
     def remove_partial(self, before: float) -> None:
         for path in self._path.glob(".*.partial"):

@@ -4,6 +4,7 @@ An upload takes three steps: a row that is not yet whole claims its room and kee
 are made durable, and the row is marked whole. Only whole rows are ever shown, so a crash leaves nothing half there.
 """
 
+import contextlib
 import hashlib
 import time
 from dataclasses import asdict, dataclass
@@ -16,7 +17,7 @@ from chalklm.server.codes import new_id
 from chalklm.server.messages import Kind, Purpose
 from chalklm.server.refusals import not_found
 from chalklm.server.settings import MB, Settings
-from chalklm.server.store.contents import open_contents
+from chalklm.server.store.contents import InUseError, open_contents
 from chalklm.server.store.database import Database
 from chalklm.server.store.tables import classes, contents, files, pupils
 
@@ -84,10 +85,10 @@ class Files:
         return str(stored)
 
     def sweep(self) -> None:
-        """Removes the bytes that no row names any more."""
+        """Removes the bytes that no row names any more. Those in use wait for a later sweep."""
         unused = select(contents.c.sha256).where(~exists().where(files.c.sha256 == contents.c.sha256))
         for sha256 in [row["sha256"] for row in self._database.rows(unused)]:
-            with self._database.writing() as connection:
+            with contextlib.suppress(InUseError), self._database.writing() as connection:
                 if connection.scalar(unused.where(contents.c.sha256 == sha256)):
                     self.contents.remove(sha256)
                     connection.execute(delete(contents).where(contents.c.sha256 == sha256))
