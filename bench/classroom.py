@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 import aiohttp
@@ -23,6 +23,10 @@ from bench.paths import ROOT, SITE, SOURCE
 CURVE = [[step * 10, 4.2 / (1 + step / 20)] for step in range(64)]
 REPORT = {"state": "training", "backend": "WebGL2", "step": 640, "curve": CURVE, "validation_curve": CURVE[:20]}
 REPORT["sample"] = "To be, or not to be. " * 20
+PIECE_BYTES = 1 << 17
+BOUNDARY = "----ChalkLMFormBoundary7MA4YWxkTrZu0gW"
+FORM_START = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="model.zip"\r\n\r\n'.encode()
+FORM_END = f"\r\n--{BOUNDARY}--\r\n".encode()
 QUIET_SECONDS = 5  # of reports alone, before the uploads and after them
 
 
@@ -33,7 +37,9 @@ class School:
         self.waits: list[tuple[float, float]] = []  # when each report was due, and how long after that it was answered
 
     async def fetch(self, method: str, path: str, token: str = "", **options: Any) -> bytes:
-        headers = {"accept-encoding": "gzip"} | ({"authorization": f"Bearer {token}"} if token else {})
+        headers = options.pop("headers", {"accept-encoding": "gzip"}) | (
+            {"authorization": f"Bearer {token}"} if token else {}
+        )
         try:
             async with self.session.request(method, path, headers=headers, raise_for_status=True, **options) as answer:
                 return await answer.read()
@@ -70,9 +76,18 @@ class School:
             await asyncio.sleep(1)
 
     async def hand_in(self, token: str, model: bytes) -> Any:
-        form = aiohttp.FormData()
-        form.add_field("file", io.BytesIO(model), filename="model.zip")
-        return await self.ask("POST", "/checkpoints", token, data=form)
+        """In pieces, since copying thirty files whole would hold up this process's own reports."""
+
+        async def pieces() -> AsyncIterator[bytes]:
+            yield FORM_START
+            for start in range(0, len(model), PIECE_BYTES):
+                yield model[start : start + PIECE_BYTES]
+                await asyncio.sleep(0)
+            yield FORM_END
+
+        length = len(FORM_START) + len(model) + len(FORM_END)
+        headers = {"content-type": f"multipart/form-data; boundary={BOUNDARY}", "content-length": str(length)}
+        return await self.ask("POST", "/checkpoints", token, headers=headers, data=pieces())
 
 
 async def lesson(address: str, secret: str, pupils: int, models: list[bytes]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from starlette.datastructures import Headers
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -19,6 +19,7 @@ MEDIA_TYPES = {
     ".txt": "text/plain; charset=utf-8",
     ".wasm": "application/wasm",
 }
+PIECE_BYTES = 1 << 18  # each is read in a thread, which costs more than the reading
 ENCODINGS = {"br": ".br", "gzip": ".gz"}
 
 
@@ -40,4 +41,6 @@ class Site(StaticFiles):
                 break
         response = super().file_response(sent, sent.stat(), scope, status_code)
         response.headers.update(headers)
+        if isinstance(response, FileResponse):
+            response.chunk_size = PIECE_BYTES
         return response
