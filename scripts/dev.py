@@ -75,6 +75,7 @@ def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("ChalkLM needs Python 3.11 or later.")
     program("npm")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles nothing here, so every start would compile it all
     install(EXTRAS[arguments.job])
     try:
         if job := {"serve": serve, "test": test, "lint": lint}.get(arguments.job):

@@ -107,7 +107,7 @@ async def test_the_tuner_chooses_a_variant_and_it_is_remembered(gpu, monkeypatch
     async def timed(programs, latency):
         return [seconds[program] for program in programs]
 
-    monkeypatch.setattr(tuning, "run_seconds", timed)
+    monkeypatch.setattr(tuning, "_seconds_each", timed)
     chosen = await tuning.choose(PLAIN.adapter, compile_with, 0.0)
     assert (chosen.family, chosen.half_is_faster) == ("medium", True)
 

@@ -297,8 +297,7 @@ def test_the_command_line_runs_a_files_code_only_with_the_flag(marking, tmp_path
 
 def test_the_server_keeps_a_files_code_and_never_runs_it(marking, tmp_path):
     path, mark = marking
-    (tmp_path / "index.html").touch()
-    (tmp_path / "datasets.json").write_text("[]")
+    (tmp_path / "policy.txt").touch()  # all that this needs of a built page
     with TestClient(create_app(Settings(data_dir=tmp_path / "data", site=tmp_path)), "http://localhost") as client:
         stored = client.post("/api/checkpoints", files={"file": path.read_bytes()}).json()
         assert client.get(f"/api/checkpoints/{stored['id']}/file").content == path.read_bytes()
