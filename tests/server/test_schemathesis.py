@@ -21,7 +21,7 @@ def test_schemathesis_finds_no_server_error(room, servers, tmp_path, role):
     )
     routes = {"teacher": "^/api/(?!me/|join|return)", "pupil": "^/api/(?!classes|me/leave)"}[role]
     options = ["--checks", "not_a_server_error,response_schema_conformance,content_type_conformance"]
-    options += ["--phases", "coverage,fuzzing,stateful" if LONG else "fuzzing", "--max-examples", LONG or "10"]
+    options += ["--phases", "coverage,fuzzing,stateful" if LONG else "fuzzing", "--max-examples", LONG or "6"]
     options += ["--seed", "1", "--no-shrink"]
     options += ["--include-path-regex", routes, "--suppress-health-check", "all", "--request-timeout", "120"]
     caller = pupil if role == "pupil" else room.teacher

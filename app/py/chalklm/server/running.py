@@ -33,7 +33,7 @@ def serve(settings: Settings, port: int, cert: Path | None, key: Path | None, wo
         threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
     options: dict[str, Any] = {"ssl_certfile": cert, "ssl_keyfile": key, "log_level": "warning", "ws": "none"}
     # An idle pupil reports every five seconds, which is just when uvicorn would close the connection.
-    options |= {"timeout_keep_alive": 65, "timeout_graceful_shutdown": 10}
+    options |= {"timeout_keep_alive": 65, "timeout_graceful_shutdown": 3}
     with contextlib.suppress(KeyboardInterrupt):
         if workers == 1:
             return uvicorn.Server(uvicorn.Config(app, **options)).run([listener])
