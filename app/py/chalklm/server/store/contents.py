@@ -101,7 +101,7 @@ class Bucket:
         bucket, _, prefix = f"{self._path}/".partition("/")
         with _as_os_error():
             for upload in self._s3.call_s3("list_multipart_uploads", Bucket=bucket, Prefix=prefix).get("Uploads", []):
-                if upload["Initiated"].timestamp() < before:
+                if "Initiated" in upload and upload["Initiated"].timestamp() < before:  # SeaweedFS gives no date
                     self._s3.call_s3(
                         "abort_multipart_upload", Bucket=bucket, Key=upload["Key"], UploadId=upload["UploadId"]
                     )

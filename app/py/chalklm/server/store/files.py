@@ -97,9 +97,9 @@ class Files:
     def tidy(self) -> None:
         """Removes what crashes have left."""
         before = time.time() - ABANDONED_SECONDS
-        self.contents.remove_partial(before)
         self._database.write(delete(files).where(~files.c.whole, files.c.created < before))
         self.sweep()
+        self.contents.remove_partial(before)
 
     def _check_room(self, connection: Connection, place: Place, size: int, sha256: str) -> None:
         if place.class_id is None:
