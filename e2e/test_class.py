@@ -2,11 +2,8 @@
 
 import csv
 import io
-import os
 import re
 import socket
-import subprocess
-import sys
 import zipfile
 from types import SimpleNamespace
 
@@ -14,12 +11,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from bench.paths import ROOT, SOURCE
 from e2e.browser import launch_chromium
 from e2e.driving import downloaded, press, show, step
 from e2e.editing import GAINED, draft, write
 from e2e.looking import faults_on_screen
-from e2e.servers import wait_until_healthy
+from tests.server.hosting import Server
 
 ADA, BO, CY = "../../ada", "<img src=x onerror=alert(1)>", "=1+1"
 TEXT = "the cat sat on the mat. a rat ran at the cat.\n" * 60
@@ -49,24 +45,18 @@ def room(built, new_page, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     public, data = f"http://classroom.test:{port}", tmp_path_factory.mktemp("class")
-    command = [sys.executable, ROOT / "server.py", "--no-browser", "--port", str(port), "--data-dir", data]
-    options = {"env": os.environ | {"PYTHONPATH": str(SOURCE)}, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, "--public-url", public], **options) as process:
-        try:
-            secret = next(line.partition("secret=")[2].strip() for line in process.stderr if "secret=" in line)
-            address = wait_until_healthy(f"http://127.0.0.1:{port}", process)
+    with Server(data, "--port", port, "--data-dir", data, "--public-url", public) as server:
+        address, secret = str(server.address), server.secret
 
-            def visit(fragment, at=address):
-                page = new_page()
-                page.add_init_script(LAPTOP)
-                page.on("dialog", lambda dialog: dialog.accept("Cyril"))
-                page.goto(f"{at}/{fragment}")
-                return page
+        def visit(fragment, at=address):
+            page = new_page()
+            page.add_init_script(LAPTOP)
+            page.on("dialog", lambda dialog: dialog.accept("Cyril"))
+            page.goto(f"{at}/{fragment}")
+            return page
 
-            with httpx.Client(base_url=address, headers={"Authorization": f"Bearer {secret}"}, trust_env=False) as api:
-                yield SimpleNamespace(visit=visit, api=api, secret=secret, public=public)
-        finally:
-            process.terminate()
+        with httpx.Client(base_url=address, headers={"Authorization": f"Bearer {secret}"}, trust_env=False) as api:
+            yield SimpleNamespace(visit=visit, api=api, secret=secret, public=public)
 
 
 def choose_file(page, label, name, text):

@@ -7,6 +7,7 @@ from typer import Option
 
 from chalklm.cli._storage import USUAL_DATA_DIR, DatabaseUrl, DataDir
 from chalklm.errors import ChalkError
+from chalklm.server.settings import MB, QUOTA_MB, Settings
 
 
 def run(
@@ -27,12 +28,11 @@ def run(
         str | None, Option(envvar="CHALKLM_STORAGE", metavar="URL", help="s3://BUCKET/PREFIX or a folder, for uploads.")
     ] = None,
     workers: Annotated[int, Option(min=1, max=64, help="How many processes serve.")] = 1,
-    quota: Annotated[int, Option(min=1, max=10**7, metavar="MB", help="How much one class may keep.")] = 5000,
+    quota: Annotated[int, Option(min=1, max=10**7, metavar="MB", help="How much one class may keep.")] = QUOTA_MB,
 ) -> None:
     """Serve the page, datasets, checkpoints and classes."""
     from chalklm.server.certificates import check_certificate, generated_certificate
     from chalklm.server.running import checked_public_url, serve
-    from chalklm.server.settings import MB, Settings
 
     settings = Settings(
         data_dir,

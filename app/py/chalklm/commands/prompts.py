@@ -8,6 +8,7 @@ from chalklm.commands.session import Session
 from chalklm.commands.spelling import respelt
 from chalklm.data import encode_chat_prompt
 from chalklm.data.dataset import tidy
+from chalklm.data.unknown import without_unknown
 from chalklm.errors import ChalkError
 from chalklm.generation import Generator
 from chalklm.models import copy_model
@@ -36,8 +37,7 @@ def known_ids(ids: list[int], tokeniser: Tokeniser) -> list[int]:
 
 
 def known_text(text: str, tokeniser: Tokeniser) -> str:
-    """Without the characters that have no token."""
-    return text.translate(dict.fromkeys(map(ord, tokeniser.unknown(text))))
+    return str(without_unknown([text], tokeniser)[0])
 
 
 async def ask(session: Session, prompt: Prompt) -> tuple[Tokeniser, Generator, list[int]]:

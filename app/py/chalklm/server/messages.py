@@ -10,13 +10,13 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 _GAPS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]+")
 
 
-def _whole(value: Any) -> Any:
-    """JavaScript can cut a string in the middle of a character."""
+def encodable(value: Any) -> Any:
+    """Half of a character, which JavaScript leaves when it cuts a string, becomes a question mark."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 def one_line(value: Any) -> Any:
-    return _GAPS.sub(" ", unicodedata.normalize("NFC", _whole(value))).strip() if isinstance(value, str) else value
+    return _GAPS.sub(" ", unicodedata.normalize("NFC", encodable(value))).strip() if isinstance(value, str) else value
 
 
 def as_id(text: str) -> str:
@@ -24,7 +24,7 @@ def as_id(text: str) -> str:
     return text if re.fullmatch("[0-9a-f]{32}", text) else ""
 
 
-Text = BeforeValidator(_whole)
+Text = BeforeValidator(encodable)
 Line = BeforeValidator(one_line)
 Word = Annotated[str, Field(max_length=40), Text]
 Nickname = Annotated[str, Field(min_length=1, max_length=40), Line]

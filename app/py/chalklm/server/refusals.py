@@ -10,8 +10,7 @@ from fastapi.responses import JSONResponse
 from sqlalchemy import exc
 
 from chalklm.errors import ChalkError
-
-log = logging.getLogger("chalklm")
+from chalklm.server.messages import encodable
 
 FULL = "The server's disk is full. Download your work for now, and tell whoever runs the server."
 AWAY = "The server cannot reach its storage just now. Try again in a moment."
@@ -22,6 +21,13 @@ def not_found(what: str) -> HTTPException:
     return HTTPException(404, f"There is no such {what} here. It may have been deleted.")
 
 
+def log_failure(error: Exception) -> object:
+    """Gives the driver's own error, which is what is logged: SQLAlchemy's text would put pupils' data in the log."""
+    cause = getattr(error, "orig", None) or error
+    logging.getLogger("chalklm").error("Storage failed: %r", cause)
+    return cause
+
+
 def answer_with_sentences(app: FastAPI) -> None:
     app.exception_handler(ChalkError)(_bad_file)
     app.exception_handler(RequestValidationError)(_bad_field)
@@ -30,18 +36,17 @@ def answer_with_sentences(app: FastAPI) -> None:
 
 
 async def _bad_file(request: Request, error: ChalkError) -> JSONResponse:
-    return JSONResponse({"detail": _printable(str(error))}, 400)
+    return JSONResponse({"detail": encodable(str(error))}, 400)
 
 
 async def _bad_field(request: Request, error: RequestValidationError) -> JSONResponse:
     first = error.errors()[0]
     field = ".".join(map(str, first["loc"][1:] or first["loc"]))
-    return JSONResponse({"detail": _printable(f"{field:.80}: {first['msg']}.")}, 422)
+    return JSONResponse({"detail": encodable(f"{field:.80}: {first['msg']}.")}, 422)
 
 
 async def _storage_failed(request: Request, error: Exception) -> JSONResponse:
-    cause = getattr(error, "orig", None) or error  # SQLAlchemy's own text would put pupils' data in the log
-    log.error("Storage failed: %r", cause)
+    cause = log_failure(error)
     if (
         getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         or getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
@@ -49,7 +54,3 @@ async def _storage_failed(request: Request, error: Exception) -> JSONResponse:
     ):
         return JSONResponse({"detail": FULL}, 507)
     return JSONResponse({"detail": AWAY}, 503, {"retry-after": "5"})
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()

@@ -10,7 +10,7 @@ from typing import Annotated
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request
 
-from chalklm.server.refusals import log
+from chalklm.server.refusals import log_failure
 from chalklm.server.settings import Settings
 from chalklm.server.store.database import Database
 from chalklm.server.store.files import Files
@@ -43,7 +43,7 @@ async def _repeat(chore: Callable[[], None], seconds: float) -> None:
         try:
             await to_thread.run_sync(chore)
         except Exception as error:  # a full disk or a lost database may be back by the next time
-            log.error("Storage failed: %r", getattr(error, "orig", error))
+            log_failure(error)
         await asyncio.sleep(seconds)
 
 

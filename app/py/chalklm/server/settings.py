@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MB = 1 << 20
+QUOTA_MB = 5_000
 
 
 @dataclass(frozen=True)
@@ -16,5 +17,5 @@ class Settings:
     host: str = "127.0.0.1"
     public_url: str | None = None  # what pupils type, if that is not one of this machine's addresses
     passing_secret: str | None = None  # the hash of a teacher's secret that ends with this server
-    quota_bytes: int = 5_000 * MB  # of one class
+    quota_bytes: int = QUOTA_MB * MB  # of one class
     max_upload_bytes: int = 1_024 * MB

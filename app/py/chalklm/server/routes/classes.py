@@ -66,12 +66,8 @@ def delete_class(id: OwnClass, services: Served) -> None:
 def invite(id: OwnClass, known: KnownCode, request: Request, services: Served) -> Invitation:
     """Opens joining. Only the code's hash is kept, so the code stays the same only if it is sent along."""
     code = known.code or ""
-    with services.database.writing() as connection:
-        holder = select(classes.c.id).limit(1)
-        if connection.scalar(holder.filter_by(code_hash=hash_code(code))) != id:
-            while connection.scalar(holder.filter_by(code_hash=(hashed := hash_code(code := new_join_code())))):
-                pass
-            connection.execute(update(classes).where(classes.c.id == id).values(code_hash=hashed))
+    if not services.database.row(select(classes.c.id).filter_by(id=id, code_hash=hash_code(code))):
+        code = _renew_join_code(services, id)
     scheme, port = request.url.scheme, request.scope["server"][1]
     addresses = pupil_addresses(services.settings, scheme, port)
     links = [
@@ -87,6 +83,17 @@ def invite(id: OwnClass, known: KnownCode, request: Request, services: Served) -
 def close_joining(id: OwnClass, services: Served) -> None:
     """Pupils who have joined stay, and can still return with their personal codes."""
     services.database.write(update(classes).where(classes.c.id == id).values(code_hash=None))
+
+
+def _renew_join_code(services: Services, id: str) -> str:
+    """Draws until it has one that no class has."""
+    while True:
+        code = new_join_code()
+        hashed = hash_code(code)
+        with services.database.writing() as connection:
+            if not connection.scalar(select(classes.c.id).filter_by(code_hash=hashed)):
+                connection.execute(update(classes).filter_by(id=id).values(code_hash=hashed))
+                return code
 
 
 def _described(row: RowMapping, services: Services) -> Class:
