@@ -120,16 +120,19 @@ def test_long_reading_shows_progress_and_can_be_cancelled(page):
 
 
 def test_tokens_vocabulary_and_merges(page):
-    tokens = page.get_by_test_id("tokens").locator(".token")
+    tokens, box = page.get_by_test_id("tokens").locator(".token"), page.get_by_label("Try any text")
+    box.focus()
     give(page, "hats.txt", "the cat the hat the" + " the" * 40)
-    page.get_by_label("Try any text").fill("the ☃")
+    expect(tokens).to_have_count(160)  # the start of the new text
+    expect(box).to_be_focused()  # so whoever was typing can go on
+    box.fill("the ☃")
     expect(tokens).to_have_text(["t", "h", "e", "·", "☃"])
     expect(tokens.last).to_have_attribute("title", "not in the vocabulary")
     page.get_by_label("Cut the text into").select_option("bpe")
     expect(page.get_by_text("the vocabulary has 270 tokens, not 2000")).to_be_visible()
     expect(tokens).to_have_text(["the", "·", "\\xe2", "\\x98", "\\x83"])
     expect(page.get_by_role("list", name="Vocabulary").get_by_role("listitem").first).to_have_text("·the 42")
-    page.get_by_label("Try any text").fill("the")
+    box.fill("the")
     page.get_by_role("slider", name="Merges").fill("0")
     expect(tokens).to_have_text(["t", "h", "e"])
     page.get_by_role("button", name="Next merge").click()

@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { Field, SliderField } from "../../components/Field.tsx";
@@ -11,6 +11,27 @@ import { useTokenAnswer } from "./tokenised.ts";
 
 const LONGEST_TEXT = 5000;
 const typed = signal<string | null>(null); // null shows the start of the data
+const tried = computed(
+  () => typed.value ?? [...(summary.value?.first_documents[0]?.[0]?.text ?? "")].slice(0, 160).join(""),
+);
+
+/** Apart from the tokens, so that it keeps the focus while they are made again. */
+export function TextToCut() {
+  return (
+    <Field label={t("tryText")}>
+      {(control) => (
+        <textarea
+          {...control}
+          rows={3}
+          dir="auto"
+          maxLength={LONGEST_TEXT}
+          value={tried.value}
+          onInput={({ currentTarget }) => (typed.value = currentTarget.value)}
+        />
+      )}
+    </Field>
+  );
+}
 
 function MergeStepper(props: { at: number; most: number; step?: MergeStep | null; onChange: (at: number) => void }) {
   const { at, most, step, onChange } = props;
@@ -39,31 +60,17 @@ function MergeStepper(props: { at: number; most: number; step?: MergeStep | null
   );
 }
 
-/** Any text as coloured tokens. With `merges` above 0, at any stage of BPE's learning. */
+/** That text as coloured tokens. With `merges` above 0, at any stage of BPE's learning. */
 export function TextCutter({ merges: most }: { merges: number }) {
   const [merges, setMerges] = useState(most);
   const [numbered, setNumbered] = useState(false);
-  const opening = summary.value?.first_documents[0]?.[0]?.text ?? "";
-  const start = [...opening].slice(0, 160).join("");
-  const text = typed.value ?? start;
+  const text = tried.value;
   const cut = useTokenAnswer(
     (tokeniser, abort) => call("tokens.cut", { ...tokeniser, text, merges }, abort),
     [text, merges],
   );
   return (
     <>
-      <Field label={t("tryText")}>
-        {(control) => (
-          <textarea
-            {...control}
-            rows={3}
-            dir="auto"
-            maxLength={LONGEST_TEXT}
-            value={text}
-            onInput={({ currentTarget }) => (typed.value = currentTarget.value)}
-          />
-        )}
-      </Field>
       {most > 0 && <MergeStepper at={merges} most={most} step={cut?.last_merge} onChange={setMerges} />}
       <div class="tokens" data-testid="tokens" dir="auto" tabIndex={0} role="group" aria-label={t("tokens")}>
         {cut?.tokens.map((token, place) => (

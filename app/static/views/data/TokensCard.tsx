@@ -6,7 +6,7 @@ import { choices, choose } from "../../store/choices.ts";
 import { summary } from "../../store/data.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/data.ts";
-import { TextCutter } from "./TextCutter.tsx";
+import { TextCutter, TextToCut } from "./TextCutter.tsx";
 import { notTokenised, tokeniseAgain, tokenised } from "./tokenised.ts";
 
 const SIZES = [300, 500, 1000, 2000, 4000, 8000, 16000];
@@ -40,19 +40,18 @@ export function TokensCard() {
       {notTokenised.value === "" && <button onClick={tokeniseAgain}>{t("cutAgain")}</button>}
       {made?.shortfall && <Notice kind="warning" text={made.shortfall} />}
       {made && (
-        <>
-          <dl class="stats">
-            <Stat label={t("toLearn")}>{formatNumber(made.train_tokens)}</Stat>
-            <Stat label={<Term help={t(made.by_document ? "heldDocuments" : "heldTail")}>{t("heldOut")}</Term>}>
-              {formatNumber(made.validation_tokens)}
-            </Stat>
-            <Stat label={t("vocabulary")}>
-              <span data-testid="vocabulary-size">{formatNumber(made.size)}</span>
-            </Stat>
-          </dl>
-          <TextCutter merges={made.merges} />
-        </>
+        <dl class="stats">
+          <Stat label={t("toLearn")}>{formatNumber(made.train_tokens)}</Stat>
+          <Stat label={<Term help={t(made.by_document ? "heldDocuments" : "heldTail")}>{t("heldOut")}</Term>}>
+            {formatNumber(made.validation_tokens)}
+          </Stat>
+          <Stat label={t("vocabulary")}>
+            <span data-testid="vocabulary-size">{formatNumber(made.size)}</span>
+          </Stat>
+        </dl>
       )}
+      <TextToCut />
+      {made && <TextCutter merges={made.merges} />}
     </Card>
   );
 }
