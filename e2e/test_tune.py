@@ -194,3 +194,20 @@ def test_adapters_are_saved_opened_renamed_merged_and_deleted(page):
     button(page, "Undo the fine-tuning").click()
     visit(page, "Train")
     expect(page.get_by_text("Finished after 30 steps")).to_be_visible()
+
+
+def test_a_model_that_ends_at_once_says_so(page):
+    """Last, since it replaces the model."""
+    visit(page, "Data")
+    words = {"name": "words.jsonl", "mimeType": "text/plain", "buffer": b'{"text": "hen"}\n' * 200}
+    page.get_by_label("Drop files here").set_input_files(words)
+    visit(page, "Train")
+    field(page, "Steps").fill("40")
+    button(page, "Train").click()
+    expect(page.get_by_text("Finished after 40 steps")).to_be_visible()
+    visit(page, "Talk")
+    for prompt, rest in ("h", "en"), ("hen", ""):
+        field(page, "Prompt").fill(prompt)
+        button(page, "Generate").click()
+        assert written(page) == rest
+        expect(page.get_by_text("chose to end here")).to_have_count(0 if rest else 1)

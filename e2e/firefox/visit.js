@@ -1,4 +1,5 @@
 // Uses the page in a frame, as a user would, and posts what it saw on each back end.
+const PATIENCE_MS = 240_000; // less than the test has, so that what never came is named
 const address = `/case/${location.search.slice(1)}`;
 const post = (message) => fetch(address, { method: "POST", body: JSON.stringify(message) });
 const frame = document.querySelector("iframe");
@@ -9,13 +10,27 @@ const step = () => parseInt(shown("step"));
 const show = (view) => (frame.contentWindow.location.hash = view);
 
 async function until(look) {
-  for (;;) {
+  for (const began = Date.now(); Date.now() - began < PATIENCE_MS;) {
     const [alert] = all("[role=alert]");
     if (alert) throw new Error(alert.textContent);
     const found = look();
     if (found) return found;
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
+  throw new Error(`Waited in vain for ${look}`);
+}
+
+/** A model of names that has barely trained often ends before its first letter, so it is asked several times. */
+async function written() {
+  for (let tries = 0; tries < 20; tries++) {
+    const generate = await until(() => button("Generate"));
+    button("Wipe the board")?.click();
+    await until(() => !all("[role=log]").length);
+    generate.click();
+    await until(() => all("[role=log][aria-busy=false]").length);
+    if (shown("completion")) break;
+  }
+  return shown("completion");
 }
 
 async function stepsWhileHidden() {
@@ -46,11 +61,7 @@ async function visit(name, title) {
   await until(() => button("Train"));
   const last = parseFloat(shown("loss"));
   show("talk");
-  const generate = await until(() => button("Generate"));
-  const before = shown("completion");
-  generate.click();
-  await until(() => shown("completion") && shown("completion") !== before && button("Generate"));
-  return { device, first, last, hidden, text: shown("completion") };
+  return { device, first, last, hidden, text: await written() };
 }
 
 const job = await (await fetch(address)).json();

@@ -97,5 +97,9 @@ export const t = catalogue({
   seed: ["Seed", "Siemenluku"],
   seedHint: ["The same seed gives the same text.", "Sama siemenluku antaa saman tekstin."],
   board: ["What it writes", "Mitä se kirjoittaa"],
+  ended: [
+    "The model chose to end here and wrote nothing. Try again, or give it other words.",
+    "Malli päätti lopettaa tähän eikä kirjoittanut mitään. Yritä uudelleen tai anna sille toiset sanat.",
+  ],
   boardEmpty: ["Its answer appears here.", "Vastaus ilmestyy tähän."],
 });

@@ -18,6 +18,7 @@ function Said({ asked, answers }: Exchange) {
               {!chatting.value && <mark>{asked}</mark>}
               <span data-testid={before ? "before" : "completion"}>{reply.value.text}</span>
             </p>
+            {reply.value.finished && !reply.value.text && <p class="ended">{t("ended")}</p>}
           </div>
         ))}
       </div>
