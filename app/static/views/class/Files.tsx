@@ -88,7 +88,6 @@ function Gallery({ models }: Found) {
       <bdi key="name">{file.nickname}</bdi>,
       file.edited ? `${file.name} (${t("edited")})` : file.name,
       formatCount(file.parameters),
-      scoreOf(file),
       <button
         key="open"
         disabled={phase.value !== "idle"}
@@ -97,7 +96,7 @@ function Gallery({ models }: Found) {
         {t("open")}
       </button>,
     ]);
-  const head = [t("nickname"), t("file"), t("parameters"), t("score"), t("actions")];
+  const head = [t("nickname"), t("file"), t("parameters"), t("actions")];
   return rows.length ? <Table label={t("gallery")} {...{ head, rows }} /> : <p class="muted">{t("emptyGallery")}</p>;
 }
 
