@@ -312,6 +312,7 @@ def test_train_goes_on_from_a_starting_model_and_a_pupils_own_work_stays(room):
 def test_pupils_are_renamed_removed_and_leave_and_the_class_is_deleted(room):
     teacher, ada, bo, cy = room.teacher, room.ada, room.bo, room.cy
     show(teacher, "teach/manage")
+    expect(teacher.get_by_text("of its 5,000 MB")).to_be_visible()
     row(teacher, CY).get_by_role("button", name="Rename").click()
     row(teacher, BO).get_by_role("button", name="Remove").click()
     expect(cy.get_by_label("Your class")).to_contain_text("Cyril")

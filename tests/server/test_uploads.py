@@ -71,7 +71,7 @@ def test_bad_uploads_are_refused_with_the_reason_and_leave_nothing(room, site):
 
 def test_too_much_is_refused_before_the_body_arrives(room, teacher, visitor):
     pupil = room.join("one")
-    assert answer_on(teacher.begin_upload(2000 * MB)) == (413, "A file may be at most 1,024 MB.")
+    assert answer_on(teacher.begin_upload(2000 * MB)) == (413, "A file may be at most 1,000 MB.")
     status, reason = answer_on(teacher.begin_upload(201 * MB, to=f"/datasets?class_id={room.id}"))
     assert (status, "class past its 200 MB" in reason) == (413, True)
     status, reason = answer_on(pupil.begin_upload(21 * MB))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-MB = 1 << 20
+MB = 10**6  # as the page counts
 QUOTA_MB = 5_000
 
 
@@ -18,4 +18,4 @@ class Settings:
     public_url: str | None = None  # what pupils type, if that is not one of this machine's addresses
     passing_secret: str | None = None  # the hash of a teacher's secret that ends with this server
     quota_bytes: int = QUOTA_MB * MB  # of one class
-    max_upload_bytes: int = 1_024 * MB
+    max_upload_bytes: int = 1_000 * MB

@@ -17,6 +17,7 @@ from chalklm.server.settings import MB, Settings
 from chalklm.server.store.database import SCHOOL_EXTRA
 
 SPARE = 16 * MB  # left free on the disk, so that the database can still record a deletion
+SMALLEST_PART = 5 << 20  # that S3 takes
 
 
 class InUseError(OSError):
@@ -66,7 +67,7 @@ class Bucket:
         try:
             # Other processes change the bucket, so no listing is cached.
             self._s3 = fsspec.filesystem(
-                "s3", use_listings_cache=False, default_block_size=5 * MB, **dict(parse_qsl(parts.query))
+                "s3", use_listings_cache=False, default_block_size=SMALLEST_PART, **dict(parse_qsl(parts.query))
             )
             self._s3.call_s3("head_bucket", Bucket=parts.netloc)
         except ImportError as error:
