@@ -3,7 +3,7 @@
 # Element i of the result needs only element i of each input.
 POINTWISE = frozenset(
     {"add", "sub", "mul", "div", "maximum", "less", "equal", "where", "finite", "copy"}
-    | {"exp", "log", "sqrt", "tanh", "sin", "cos", "floor", "relu2", "gelu"}
+    | {"exp", "log", "sqrt", "tanh", "sin", "cos", "floor", "relu2", "gelu", "silu", "erf"}
 )
 # Each element of the result is an element of an input.
 VIEWS = frozenset({"reshape", "permute", "broadcast", "slice"})

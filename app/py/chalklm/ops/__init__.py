@@ -1,11 +1,8 @@
 """Tensors and their ops. Each op keeps its shape rule, its gradient and, if fused, its definition together."""
 
-from chalklm.ops.tensor import ShapeError, Tensor  # first: it loads the modules behind its methods
-
-# isort: split
-from chalklm.ops.activations import dropout, gelu, relu, relu2, sigmoid
+from chalklm.ops.activations import dropout, gelu, relu, relu2, sigmoid, silu
 from chalklm.ops.attending import attention_weights, causal_attention
-from chalklm.ops.autodiff import gradients
+from chalklm.ops.autodiff import global_norm, grad
 from chalklm.ops.elementwise import (
     absolute,
     cos,
@@ -22,10 +19,15 @@ from chalklm.ops.elementwise import (
     where,
 )
 from chalklm.ops.movement import broadcast, concat, gather, pad, permute, scatter, split, stack
+from chalklm.ops.ordering import argmax, argsort, sort, topk
 from chalklm.ops.positions import rope
+from chalklm.ops.primitives import ShapeError
 from chalklm.ops.rows import cross_entropy, layer_norm, logsumexp, one_hot, pick, rms_norm, softmax
-from chalklm.ops.sources import arange, constant, feed, full, random
-from chalklm.ops.state import State, make_graph, read_all
+from chalklm.ops.sources import arange, constant, full, random
+from chalklm.ops.state import State, read_all
+from chalklm.ops.sums import cumsum
+from chalklm.ops.tensor import Tensor
+from chalklm.ops.tracing import graph_of, jit
 
 __all__ = [
     "ShapeError",
@@ -33,6 +35,8 @@ __all__ = [
     "Tensor",
     "absolute",
     "arange",
+    "argmax",
+    "argsort",
     "attention_weights",
     "broadcast",
     "causal_attention",
@@ -40,20 +44,22 @@ __all__ = [
     "constant",
     "cos",
     "cross_entropy",
+    "cumsum",
     "detach",
     "dropout",
     "exp",
-    "feed",
     "floor",
     "full",
     "gather",
     "gelu",
-    "gradients",
+    "global_norm",
+    "grad",
+    "graph_of",
     "is_finite",
+    "jit",
     "layer_norm",
     "log",
     "logsumexp",
-    "make_graph",
     "maximum",
     "minimum",
     "one_hot",
@@ -68,11 +74,14 @@ __all__ = [
     "rope",
     "scatter",
     "sigmoid",
+    "silu",
     "sin",
     "softmax",
+    "sort",
     "split",
     "sqrt",
     "stack",
     "tanh",
+    "topk",
     "where",
 ]

@@ -1,27 +1,9 @@
 """Ops that treat each element alone. Operands broadcast as in NumPy."""
 
-from __future__ import annotations
-
 import math
 
-import numpy as np
-
-from chalklm.ops import movement, sources
-from chalklm.ops.tensor import GRADIENTS, Operand, ShapeError, Tensor, definition, record
-
-
-def apply(op: str, *operands: Operand) -> Tensor:
-    values = [sources.constant(x) if isinstance(x, np.ndarray | list) else x for x in operands]
-    shapes = list(dict.fromkeys(x.shape for x in values if isinstance(x, Tensor)))
-    try:
-        shape = shapes[0] if len(shapes) == 1 else np.broadcast_shapes(*shapes)
-    except ValueError:
-        raise ShapeError(
-            f"Shapes {' and '.join(map(str, shapes))} cannot be combined element by element: "
-            "counting from the last axis, the sizes must be equal or 1."
-        ) from None
-    inputs = [movement.broadcast(x, shape) if isinstance(x, Tensor) else sources.full(shape, x) for x in values]
-    return record(op, inputs, shape)
+from chalklm.ops.sources import constant
+from chalklm.ops.tensor import GRADIENTS, Operand, Tensor, apply, definition
 
 
 def exp(x: Operand) -> Tensor:
@@ -92,23 +74,22 @@ def detach(x: Tensor) -> Tensor:
     return apply("copy", x)
 
 
-def power(base: Operand, exponent: Operand) -> Tensor:
-    """Whole exponents take any base; other exponents need a positive one."""
-    if not isinstance(base, Tensor):
-        return exp(exponent * math.log(base))
-    if isinstance(exponent, Tensor) or exponent != int(exponent):
-        return exp(exponent * log(base))
-    if exponent <= 0:
-        return 1.0 / power(base, -exponent) if exponent else sources.full(base.shape, 1.0)
-    if exponent == 1:
-        return base
-    even = power(base * base, exponent // 2)
-    return even * base if exponent % 2 else even
+@definition("half")
+def _half_definition(x: Tensor) -> Tensor:
+    """The nearest f16, or of two the even one. Its spacing comes from a table, since a shader's exp is not exact."""
+    power = minimum(floor(log(maximum(absolute(x), 2.0**-14)) * (1 / math.log(2))), 15.0)
+    place = maximum(power + 14.0, 0.0)
+    spacing, per_unit = (constant([2.0 ** (sign * n) for n in range(-24, 6)])[place] for sign in (1, -1))
+    below = floor(x * per_unit)
+    rest, odd = x * per_unit - below, floor(below * 0.5) * 2.0 != below
+    rounded = (below + ((rest > 0.5) | ((rest == 0.5) & odd))) * spacing
+    return rounded * where(absolute(rounded) > 65504.0, 3e38, 1.0)
 
 
 # g is the gradient of the result y. An op that is not here (comparisons, floor, copy) passes no gradient back.
 GRADIENTS.update(
     add=lambda g, y, a, b: (g, g),
+    half=lambda g, y, x: (g,),
     sub=lambda g, y, a, b: (g, -g),
     mul=lambda g, y, a, b: (g * b, g * a),
     div=lambda g, y, a, b: (g / b, -g * y / b),

@@ -1,8 +1,10 @@
 """Fused ops over the last axis: norms, softmax and the loss."""
 
+from chalklm.graph import Node, marked
 from chalklm.ops.elementwise import exp, log, sqrt
+from chalklm.ops.primitives import ShapeError
 from chalklm.ops.sources import arange
-from chalklm.ops.tensor import Gradients, ShapeError, Tensor, definition, gradient, record
+from chalklm.ops.tensor import Gradients, Tensor, as_tensor, definition, gradient, record
 
 
 def rms_norm(x: Tensor, epsilon: float = 1e-8) -> Tensor:
@@ -32,7 +34,7 @@ def layer_norm(x: Tensor, epsilon: float = 1e-5) -> Tensor:
 
 
 def softmax(x: Tensor) -> Tensor:
-    """Turn each row of scores into probabilities."""
+    """Turn each row of logits into probabilities."""
     return record("softmax", [x], x.shape)
 
 
@@ -66,13 +68,13 @@ def _logsumexp_gradient(g: Tensor, y: Tensor, x: Tensor) -> Gradients:
 def pick(x: Tensor, ids: Tensor) -> Tensor:
     """From each row of x, the element that its id names."""
     if x.shape[:-1] != ids.shape:
-        raise ShapeError(f"Scores of shape {x.shape} need one id a row, shape {x.shape[:-1]}, not {ids.shape}.")
-    return record("pick", [x, ids], ids.shape)
+        raise ShapeError(f"Logits of shape {x.shape} need one id a row, shape {x.shape[:-1]}, not {ids.shape}.")
+    return x.moved(Node("pick", [x.node, as_tensor(ids).node], ids.shape))
 
 
 def one_hot(ids: Tensor, count: int) -> Tensor:
     """For each id, `count` zeros with a one at that id."""
-    return ids[..., None] == arange(count)
+    return as_tensor(ids)[..., None] == arange(count)
 
 
 @definition("pick")
@@ -87,7 +89,8 @@ def _pick_gradient(g: Tensor, y: Tensor, x: Tensor, ids: Tensor) -> Gradients:
 
 def cross_entropy(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
     """How surprising each target is, in nats: (..., vocabulary) and (...) give (...)."""
-    score = pick(logits, targets)
-    if smoothing:
-        score = (1 - smoothing) * score + smoothing * logits.mean(-1)
-    return logsumexp(logits)[..., 0] - score
+    with marked(relaxed=logits.node.relaxed):  # its gradient is as large as the logits, and is kept as they are
+        logit = pick(logits, targets)
+        if smoothing:
+            logit = (1 - smoothing) * logit + smoothing * logits.mean(-1)
+        return logsumexp(logits)[..., 0] - logit
