@@ -1,21 +1,26 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from chalklm.backends import BackendError, open_backend
 from chalklm.backends.numpy import NumpyBackend
+from chalklm.backends.webgpu import WebGPUBackend
+from chalklm.backends.webgpu.choices import Choices
 from chalklm.cli import export_site, main
 from chalklm.commands import device
 from chalklm.commands.session import Session
 from chalklm.devices import choosing
 from chalklm.devices.choosing import Chooser, Findings
 from chalklm.devices.kernels import KERNELS, check_kernels
+from chalklm.devices.opening import Machine
 from chalklm.devices.suggesting import suggest
 from chalklm.errors import ChalkError
 
 pytestmark = pytest.mark.anyio
+FAST = choosing.CLEAR_LEAD
 
 
 class Pretender(NumpyBackend):
@@ -34,7 +39,7 @@ class Pretender(NumpyBackend):
         return await self.spoil(values) if self.spoil else values
 
 
-async def choose(*backends, speeds=(1, 1, 1), checked=False):
+async def choose(*backends, speeds=(FAST, FAST, 1), checked=False):
     by_name = {backend.name: backend for backend in backends}
 
     async def opener(name):
@@ -42,22 +47,28 @@ async def choose(*backends, speeds=(1, 1, 1), checked=False):
             raise BackendError("None here.")
         return by_name[name]
 
-    names = ("webgpu", "webgl", "numpy")
+    names = ("webgpu", "webgl", "wasm")
     chooser = Chooser(opener, {name: Findings(speed, {}, checked) for name, speed in zip(names, speeds, strict=True)})
     await chooser.choose(names)
     return [attempt.outcome for attempt in chooser.attempts]
 
 
-async def test_the_first_real_gpu_is_taken_whatever_its_speed():
-    assert await choose(Pretender("webgpu"), Pretender("webgl"), speeds=(1, 9, 9)) == ["chosen"]
-    assert await choose(Pretender("webgl"), Pretender("numpy", True)) == ["absent", "chosen"]
-    assert await choose(Pretender("webgpu", True), Pretender("webgl"), speeds=(9, 1, 1)) == ["slower", "chosen"]
+async def test_the_first_fast_gpu_is_taken_with_no_look_at_the_rest():
+    assert await choose(Pretender("webgpu"), Pretender("webgl"), speeds=(FAST, 9 * FAST, 1)) == ["chosen"]
+    assert await choose(Pretender("webgl"), Pretender("wasm", True)) == ["absent", "chosen"]
+    assert await choose(Pretender("webgpu", True), Pretender("webgl"), speeds=(FAST, FAST, 1)) == ["slower", "chosen"]
 
 
 @pytest.mark.parametrize("speeds", [(3, 2, 1), (1, 3, 2), (2, 1, 3)])
 async def test_among_software_the_fastest_is_taken(speeds):
-    outcomes = await choose(*(Pretender(name, True) for name in ("webgpu", "webgl", "numpy")), speeds=speeds)
+    outcomes = await choose(*(Pretender(name, True) for name in ("webgpu", "webgl", "wasm")), speeds=speeds)
     assert outcomes == ["chosen" if speed == 3 else "slower" for speed in speeds]
+
+
+async def test_a_weak_gpu_must_beat_the_processor():
+    backends = Pretender("webgpu"), Pretender("webgl"), Pretender("wasm", True)
+    assert await choose(*backends, speeds=(2, 1, 3)) == ["slower", "chosen"]
+    assert await choose(*backends, speeds=(3, 1, 2)) == ["chosen", "slower"]
 
 
 async def refuse(values):
@@ -80,7 +91,7 @@ async def test_a_faulty_back_end_is_passed_over(spoil, outcome):
 async def test_a_back_end_that_hangs_is_given_up(monkeypatch):
     monkeypatch.setattr(choosing, "PATIENCE_SECONDS", 0.05)
     hanging = Pretender("webgpu", spoil=lambda values: asyncio.sleep(999))
-    assert await choose(hanging, Pretender("numpy", True)) == ["failed", "absent", "chosen"]
+    assert await choose(hanging, Pretender("wasm", True)) == ["failed", "absent", "chosen"]
 
 
 async def test_a_second_visit_compiles_nothing():
@@ -97,12 +108,14 @@ async def test_a_refused_back_end_leaves_the_one_in_use():
         with pytest.raises(ChalkError):
             await device.open(session, name)
         assert await session.backend() is before
-    found = await device.open(session, "webgpu", device.Machine(lost=["webgpu"], memory=2**31), or_best=True)
-    assert (found.name, found.attempts[0].outcome, found.memory) == ("numpy", "lost", 2**29)
+    found = await device.open(session, "webgpu", Machine(lost=["webgpu"], memory=2**31), or_best=True)
+    assert found.name in ("wasm", "numpy")
+    assert (found.attempts[0].outcome, found.memory) == ("lost", 2**29)
 
 
-async def test_every_listed_kernel_passes_on_wgpu():
-    results = [result async for result in check_kernels(await open_backend("webgpu"))]
+@pytest.mark.parametrize("name", ["webgpu", "wasm"])
+async def test_every_listed_kernel_passes(name):
+    results = [result async for result in check_kernels(await open_backend(name))]
     assert [result.name for result in results if result.passed and result.seconds > 0][: len(KERNELS)] == list(KERNELS)
 
 
@@ -136,3 +149,27 @@ def test_an_export_replaces_only_its_own_files(tmp_path, monkeypatch):
     (site / "assets" / "old.js").rename(site / "assets" / "new.js")
     export_site.run(out)
     assert sorted(path.name for path in out.rglob("[!.]*.*")) == ["index.html", "mine.png", "new.js"]
+
+
+async def test_a_first_visit_guesses_and_tuning_changes_only_the_next(monkeypatch):
+    """Mesa's adapter stands in for a real GPU, and fixed answers for the timings and the check."""
+    device_ = (await open_backend("webgpu")).device
+    device_.adapter = replace(device_.adapter, software=False)
+    best = Choices("small", subgroups=False)
+    monkeypatch.setattr("chalklm.backends.webgpu.backend.choose", lambda *_: asyncio.sleep(0, best))
+
+    monkeypatch.setattr(choosing, "measure_speed", lambda *_: asyncio.sleep(0, FAST))
+    monkeypatch.setattr(choosing, "wrong_kernels", lambda _: asyncio.sleep(0, []))
+
+    async def visit(known):
+        chooser = Chooser(lambda _: asyncio.sleep(0, WebGPUBackend(device_)), known, quick=True)
+        backend = await chooser.choose(["webgpu"])
+        return backend, chooser.known[backend.description]
+
+    first, guessed = await visit({})
+    assert guessed.guessed and guessed.checked and guessed.kernels["family"] == "medium"
+    tuned = await choosing.tuned_findings(first)
+    assert first.choices() == guessed.kernels
+    second, found = await visit({first.description: tuned})
+    assert second.chosen == best and not found.guessed
+    assert second.restore_choices(guessed.kernels) and second.chosen == first.chosen  # as a resumed run does

@@ -13,8 +13,7 @@ from chalklm.backends.webgpu import tuning
 from chalklm.backends.webgpu.choices import Choices, Target
 from chalklm.backends.webgpu.device import Adapter
 from chalklm.backends.webgpu.lowering import lower
-from chalklm.graph import tracing
-from tests.small import small_model, small_trainer
+from tests.small import graph_from, small_model, small_run
 
 pytestmark = pytest.mark.anyio
 PLAIN = Target(Adapter("default limits"), Choices(), half=False)
@@ -26,13 +25,12 @@ async def gpu():
 
 
 def lowered_step(gpu, **changes):
-    (graph,) = small_trainer(gpu, model=small_model(**changes)).estimate().graphs
+    (graph,) = small_run(gpu, model=small_model(**changes)).estimate().graphs
     return lower(graph, PLAIN)
 
 
 def doubling(state):
-    with tracing(fresh=True):
-        return ops.make_graph({"sum": state.sum()}, {state: 2 * state})
+    return graph_from({"sum": state.sum()}, {state: 2 * state})
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -42,16 +40,14 @@ async def test_random_programs_agree_with_numpy(gpu, seed):
 
 async def test_updates_that_cannot_be_in_place_stay_within_the_binding_limit():
     states = [ops.State((8,)) for _ in range(8)]
-    with tracing(fresh=True):
-        updates = {state: state + sum(states[2:]) for state in states[:2]}
-        graph = ops.make_graph({"old": (updates[states[0]] * states[0] * states[1]).sum()}, updates)
-    assert max(len(source.storages) for source in lower(graph, PLAIN).sources) <= 8
+    updates = {state: state + sum(states[2:]) for state in states[:2]}
+    graph = graph_from({"old": (updates[states[0]] * states[0] * states[1]).sum()}, updates)
+    assert max(len(source.owners) for source in lower(graph, PLAIN).sources) <= 8
 
 
 async def test_elementwise_work_joins_the_product_before_it():
-    with tracing(fresh=True):
-        x, weight, bias = ops.State((8, 8)), ops.State((8, 8)), ops.State((8,))
-        graph = ops.make_graph({"y": x + ops.gelu(ops.relu2(x) @ weight.T + bias)})
+    x, weight, bias = ops.State((8, 8)), ops.State((8, 8)), ops.State((8,))
+    graph = graph_from({"y": x + ops.gelu(ops.relu2(x) @ weight.T + bias)})
     assert [kernel.anchor.op for kernel, _ in lower(graph, PLAIN).steps] == ["matmul"]
 
 
@@ -67,10 +63,9 @@ async def test_more_layers_need_no_more_shaders(gpu):
 
 async def test_attention_memory_is_linear_in_the_context():
     def scratch(time):
-        with tracing(fresh=True):
-            q = ops.State((1, time, 1, 16))
-            (gradient,) = ops.gradients(ops.causal_attention(q, q, q).sum(), [q])
-            return sum(lower(ops.make_graph({"gradient": gradient}), PLAIN).memory.scratch)
+        q = ops.State((1, time, 1, 16))
+        (gradient,) = ops.grad(ops.causal_attention(q, q, q).sum(), [q])
+        return sum(slot.size for slot in lower(graph_from({"gradient": gradient}), PLAIN).memory.scratch)
 
     assert scratch(4096) <= 4 * scratch(1024)
 

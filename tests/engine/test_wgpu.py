@@ -2,6 +2,7 @@
 
 import asyncio
 
+import numpy as np
 import pytest
 
 from bench.checks.batch import run_cases
@@ -9,6 +10,7 @@ from bench.checks.judging import failures
 from bench.checks.op_cases import OP_CASES
 from bench.checks.variants import VARIANTS
 from chalklm.backends import open_backend
+from chalklm.graph import Graph, Node, Variable, marked
 
 # Chromium tests the variants with subgroups.
 WITHOUT_SUBGROUPS = [name for name, variant in VARIANTS.items() if not variant.subgroups]
@@ -44,3 +46,58 @@ def test_fused_ops_by_their_definitions(check):
 @pytest.mark.parametrize("variant", WITHOUT_SUBGROUPS)
 def test_variant(check, variant):
     assert not check(VARIANTS[variant].quick_cases, variant)
+
+
+SATURATING = """
+fn saturated(v: vec4f) -> vec4<f16> {
+  let is_nan = (bitcast<vec4u>(v) & vec4u(0x7fffffffu)) > vec4u(0x7f800000u);
+  return vec4<f16>(select(clamp(v, vec4f(-65504.0), vec4f(65504.0)), v, is_nan));
+}
+fn saturated_fma(a: vec4<f16>, b: vec4<f16>, c: vec4<f16>) -> vec4<f16> {
+  return saturated(fma(vec4f(a), vec4f(b), vec4f(c)));
+}
+"""
+
+
+def saturating(code):
+    """The shader as a GPU would run it whose overflows give the largest f16, which WGSL allows."""
+    if "alias Four = vec4h" in code:
+        code = code.replace("return Four(", "return saturated(").replace("fma(", "saturated_fma(")
+    return code.replace("vec4h(", "saturated(") + SATURATING if "enable f16" in code else code
+
+
+# The scale of an input, of two weights in turn, and whether anything overflows on the way.
+OVERFLOWS = {
+    "none": (1, 10, 10, False),
+    "in an operand": (1e6, 1e-4, 1e-2, True),
+    "in a stored product": (100, 100, 1e-4, True),
+    "in the last sum": (1, 10, 200, True),
+}
+
+
+@pytest.mark.parametrize("precision", ["packed", "f16", "f16-products"])
+@pytest.mark.parametrize("case", OVERFLOWS)
+def test_an_overflow_is_noticed_on_a_gpu_that_gives_no_infinity(case, precision):
+    size, first, second, overflows = OVERFLOWS[case]
+
+    async def run():
+        real = await open_backend("webgpu")
+        backend = VARIANTS[f"medium {precision} narrow"].on(real, real.device.adapter)
+        create = backend.device.create_replay
+        backend.device.create_replay = lambda replay: create(
+            replay | {"shaders": [shader | {"code": saturating(shader["code"])} for shader in replay["shaders"]]}
+        )
+        weights = [Variable((8, 8)), Variable((8, 8))]
+        with marked(relaxed=True):
+            x = Node("input", (), (8, 8), name="x")
+            for weight, scale in zip(weights, (first, second), strict=True):
+                weight.write(np.full((8, 8), scale, np.float32))
+                x = Node("matmul", [x, weight], (8, 8), flip_a=False, flip_b=False)
+        program = await backend.compile(Graph({"y": x}), half=True)
+        return (await program.once(x=np.full((8, 8), size, np.float32)))["y"]
+
+    found = asyncio.run(run())
+    if overflows and (precision == "f16-products" or case == "in a stored product"):
+        assert np.isnan(found).all()
+    else:
+        np.testing.assert_allclose(found, 64 * size * first * second, rtol=2e-3)

@@ -1,8 +1,8 @@
 // Draws one id from COUNT probabilities, in several draws.
 //
 // Positive floats sort as their bits do, so the highest bar that enough ids pass is found BITS bits a round.
-//   tally    for each candidate bar: how many ids pass, their chances together, and the bar's bits in two halves
-//   share    the chances that pass the final bar, in each stretch of ids
+//   tally    for each candidate bar: how many ids pass, their probabilities together, and the bar's bits in two halves
+//   share    the probabilities that pass the final bar, in each stretch of ids
 //   choose   finds the stretch that the random number falls in, and the id in it
 #include stretches.glsl
 
@@ -29,7 +29,7 @@ int settled() {
 }
 
 vec4 passing(int turn, int bar) {
-  vec4 value = chances(turn);
+  vec4 value = probabilities(turn);
   return mix(vec4(0.0), value, greaterThanEqual(floatBitsToInt(value), ivec4(bar)));
 }
 

@@ -18,24 +18,7 @@ const TILES_N = (N + TILE_N - 1) / TILE_N;
 const TILES_M = (M + TILE_M - 1) / TILE_M;
 const QUADS = DEPTH / 4;
 
-// Past the end of K these give zeros. Past M or N they give rubbish, which is never stored.
-fn fetch_a(batch: u32, m: u32, k: u32) -> Four {
-  #if FLIP_A
-    let value = a(batch * K + k, m);
-  #else
-    let value = a(batch * M + m, k);
-  #end
-  return Four(select(vec4f(), value, K == PARTS * STRETCH || k < K));
-}
-
-fn fetch_b(batch: u32, n: u32, k: u32) -> Four {
-  #if FLIP_B
-    let value = b(batch * N + n, k);
-  #else
-    let value = b(batch * K + k, n);
-  #end
-  return Four(select(vec4f(), value, K == PARTS * STRETCH || k < K));
-}
+#include matmul_operands.wgsl
 
 #if SHARED
   // The odd pitch spreads neighbouring threads' writes over the memory banks.
@@ -97,45 +80,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
       var partial = array<Four, BLOCKS_M * 4 * BLOCKS_N>();
     #end
 
-    #for quad DEPTH >> 2
-      var rights: array<Block, BLOCKS_N>; // [k][n]
-      #for j BLOCKS_N
-        let at = across + j * ACROSS;
-        #for r 4
-          #if SHARED
-            rights[j][r] = tile_b[(r * QUADS + quad) * PITCH_B + at];
-          #else
-            rights[j][r] = fetch_b(batch, left + at * 4 + r * u32(FLIP_B), k + quad * 4 + r * u32(!FLIP_B));
-          #end
-        #end
-        #if FLIP_B
-          rights[j] = transpose(rights[j]);
-        #end
+    #if UNROLLED
+      #for quad DEPTH >> 2
+        #include matmul_quad.wgsl
       #end
-      #for i BLOCKS_M
-        let at = down + i * DOWN;
-        var lefts: Block; // [m][k]
-        #for r 4
-          #if SHARED
-            lefts[r] = tile_a[(r * QUADS + quad) * PITCH_A + at];
-          #else
-            lefts[r] = fetch_a(batch, top + at * 4 + r * u32(!FLIP_A), k + quad * 4 + r * u32(FLIP_A));
-          #end
-        #end
-        #if FLIP_A
-          lefts = transpose(lefts);
-        #end
-        #for r 4
-          #for j BLOCKS_N
-            const n = (i * 4 + r) * BLOCKS_N + j;
-            #if HALF
-              partial[n] = add_products(partial[n], lefts[r], rights[j]);
-            #else
-              sums[n] = add_products(sums[n], lefts[r], rights[j]);
-            #end
-          #end
-        #end
-      #end
+    #else
+      for (var quad = 0u; quad < QUADS; quad++) {
+        #include matmul_quad.wgsl
+      }
     #end
 
     #if HALF
@@ -153,7 +105,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
       let row = top + (down + i / 4 * DOWN) * 4 + i % 4;
       let column = left + (across + j * ACROSS) * 4;
       if ((M % TILE_M == 0 || row < M) && (N % TILE_N == 0 || column < N)) {
-        put(layer * M + row, column, sums[i * BLOCKS_N + j]);
+        #if HALF
+          // An f16 sum that overflowed may have stuck at the largest f16, so a total anywhere near that is suspect.
+          put(layer * M + row, column, nan_past(LARGEST_HALF / 2, sums[i * BLOCKS_N + j]));
+        #else
+          put(layer * M + row, column, sums[i * BLOCKS_N + j]);
+        #end
       }
     #end
   #end

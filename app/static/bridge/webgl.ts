@@ -23,6 +23,8 @@ interface Recording {
 /** A draw cannot read what it writes, so a variable's next value goes to a twin, and then the two change places. */
 interface Texture {
   extent: Extent;
+  /** Whether it holds whole numbers of 16 bits, and not floats. No draw writes to such a texture. */
+  packed: boolean;
   now: WebGLTexture;
   twin?: Texture;
   swapped: number;
@@ -90,7 +92,7 @@ class WebGLBridge {
     gl.disable(gl.DITHER);
     this.parallel = gl.getExtension("KHR_parallel_shader_compile");
     this.vertices = this.compile(gl.VERTEX_SHADER, ONE_TRIANGLE);
-    this.targets = [8, 4].find((count) => this.canDraw(count)) ?? 0;
+    this.targets = [8, 4, 2].find((count) => this.canDraw(count)) ?? 0;
     gl.bindFramebuffer(gl.READ_FRAMEBUFFER, gl.createFramebuffer());
   }
 
@@ -102,12 +104,12 @@ class WebGLBridge {
     return JSON.stringify({ name, software, side, targets, layers: gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS) });
   }
 
-  createTexture(...extent: Extent): number {
-    this.textures.set(++this.handles, this.allocate(extent));
+  createTexture(width: number, height: number, layers: number, packed: boolean): number {
+    this.textures.set(++this.handles, this.allocate([width, height, layers], packed));
     return this.handles;
   }
 
-  write(texture: number, numbers: Float32Array): void {
+  write(texture: number, numbers: Float32Array | Uint16Array): void {
     this.upload(this.texture(texture), numbers, 0);
   }
 
@@ -193,21 +195,22 @@ class WebGLBridge {
     this.gl.bindTexture(this.gl.TEXTURE_2D_ARRAY, texture);
   }
 
-  private allocate(extent: Extent): Texture {
+  private allocate(extent: Extent, packed = false): Texture {
     const { gl } = this;
     if (Math.max(extent[0], extent[1]) > this.side) throw new RangeError(`A texture cannot be ${extent.join(" x ")}.`);
     const now = gl.createTexture();
     this.select(now);
-    gl.texStorage3D(gl.TEXTURE_2D_ARRAY, 1, gl.RGBA32F, ...extent);
+    gl.texStorage3D(gl.TEXTURE_2D_ARRAY, 1, packed ? gl.RGBA16UI : gl.RGBA32F, ...extent);
     gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
     gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
-    return { extent, now, swapped: 0, writers: 0 };
+    return { extent, packed, now, swapped: 0, writers: 0 };
   }
 
-  private upload(texture: Texture, numbers: Float32Array, start: number): number {
+  private upload(texture: Texture, numbers: Float32Array | Uint16Array, start: number): number {
     const { gl } = this;
     this.select(texture.now);
-    gl.texSubImage3D(gl.TEXTURE_2D_ARRAY, 0, 0, 0, 0, ...texture.extent, gl.RGBA, gl.FLOAT, numbers, start);
+    const [format, type] = texture.packed ? [gl.RGBA_INTEGER, gl.UNSIGNED_SHORT] : [gl.RGBA, gl.FLOAT];
+    gl.texSubImage3D(gl.TEXTURE_2D_ARRAY, 0, 0, 0, 0, ...texture.extent, format, type, numbers, start);
     return floats(texture);
   }
 
@@ -215,9 +218,10 @@ class WebGLBridge {
   private download(texture: Texture, start: number): number {
     const { gl } = this;
     const [width, height, layers] = texture.extent;
+    const [format, type] = texture.packed ? [gl.RGBA_INTEGER, gl.UNSIGNED_INT] : [gl.RGBA, gl.FLOAT];
     for (let layer = 0; layer < layers; layer++) {
       gl.framebufferTextureLayer(gl.READ_FRAMEBUFFER, gl.COLOR_ATTACHMENT0, texture.now, 0, layer);
-      gl.readPixels(0, 0, width, height, gl.RGBA, gl.FLOAT, 4 * (start + 4 * width * height * layer));
+      gl.readPixels(0, 0, width, height, format, type, 4 * (start + 4 * width * height * layer));
     }
     return floats(texture);
   }

@@ -24,15 +24,34 @@ interface Step {
 
 type Copy = [buffer: GPUBuffer, bytes: number];
 
-const FEATURES: GPUFeatureName[] = ["shader-f16", "subgroups", "timestamp-query"];
+interface MatrixShape {
+  componentType: string;
+  resultComponentType: string;
+  M: number;
+  N: number;
+  K: number;
+}
+
+const MATRICES = "chromium-experimental-subgroup-matrix"; // offered only behind a browser flag
+const FEATURES = ["shader-f16", "subgroups", "timestamp-query", MATRICES] as GPUFeatureName[];
 const LIMITS = {
   binding_bytes: "maxStorageBufferBindingSize",
   buffer_bytes: "maxBufferSize",
   buffers: "maxStorageBuffersPerShaderStage",
   shared_bytes: "maxComputeWorkgroupStorageSize",
-  threads: "maxComputeInvocationsPerWorkgroup",
 } as const;
 const MOST_QUERIES = 4096;
+// On Vulkan, Chromium asks the driver for memory for each buffer that can be read, so a few small ones are used again.
+const [SPARE_BYTES, MOST_SPARE] = [2 ** 14, 4];
+const EAGER_MS = 3;
+
+const describeMatrix = ({ componentType, resultComponentType, M, N, K }: MatrixShape) => [
+  componentType,
+  resultComponentType,
+  M,
+  N,
+  K,
+];
 
 function dispatch(pass: GPUComputePassEncoder, step: Step): void {
   pass.setPipeline(step.pipeline);
@@ -44,13 +63,16 @@ class WebGPUBridge {
   private readonly buffers = new Map<number, GPUBuffer>();
   private readonly replays = new Map<number, { steps: Step[]; feeds: Copy[]; results: Copy[] }>();
   private readonly pipelines = new Map<string, Promise<GPUComputePipeline>>();
+  private readonly spare: GPUBuffer[] = [];
+  private awaited: Promise<unknown> | undefined;
   private handles = 0;
   /** The first error that nobody has been told of yet. WebGPU reports them late, so the next answer carries it. */
   private unreported: Promise<GPUError | null> = Promise.resolve(null);
   private lost: string | undefined;
 
   constructor(
-    private readonly info: GPUAdapterInfo,
+    private readonly info: GPUAdapterInfo & { subgroupMatrixConfigs?: MatrixShape[] },
+    private readonly level: string,
     readonly device: GPUDevice,
   ) {
     void device.lost.then(({ message, reason }) => (this.lost = message || reason));
@@ -60,12 +82,15 @@ class WebGPUBridge {
     const { info, device } = this;
     const name = info.description || `${info.vendor} ${info.architecture}`.trim() || "an unnamed adapter";
     return JSON.stringify({
-      name,
+      name: this.level === "core" ? name : `${name}, in ${this.level} mode`,
       software: info.isFallbackAdapter || /swiftshader|llvmpipe|basic render/i.test(name),
       f16: device.features.has("shader-f16"),
       timestamps: device.features.has("timestamp-query"),
       subgroup: device.features.has("subgroups") ? (info.subgroupMinSize ?? 4) : 1,
       ...Object.fromEntries(Object.entries(LIMITS).map(([ours, theirs]) => [ours, device.limits[theirs]])),
+      threads: Math.min(device.limits.maxComputeInvocationsPerWorkgroup, device.limits.maxComputeWorkgroupSizeX),
+      matrices: device.features.has(MATRICES) ? (info.subgroupMatrixConfigs ?? []).map(describeMatrix) : [],
+      widest_subgroup: info.subgroupMaxSize,
     });
   }
 
@@ -145,7 +170,7 @@ class WebGPUBridge {
           given += bytes;
         }
       }
-      if (!size) encoder.clearBuffer(target); // mapping waits only for work that uses the buffer
+      if (!size) encoder.clearBuffer(target, 0, 4); // mapping waits only for work that uses the buffer
       return encoder;
     });
     table.destroy(); // the work is submitted, and keeps it for as long as it needs it
@@ -216,20 +241,44 @@ class WebGPUBridge {
     size: number,
     encode: (encoder: GPUCommandEncoder, target: GPUBuffer) => GPUCommandEncoder,
   ): Promise<Uint8Array> {
+    const small = size <= SPARE_BYTES;
     const target = this.watched(() => {
       const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
-      const buffer = this.device.createBuffer({ size: Math.max(size, 4), usage });
+      const buffer =
+        (small && this.spare.pop()) || this.device.createBuffer({ size: Math.max(size, SPARE_BYTES), usage });
       this.device.queue.submit([encode(this.device.createCommandEncoder(), buffer).finish()]);
       return buffer;
     });
-    const unmapped = target.mapAsync(GPUMapMode.READ).catch((error: Error) => error);
+    const unmapped = target.mapAsync(GPUMapMode.READ, 0, Math.max(size, 4)).catch((error: Error) => error);
     try {
-      await this.report();
+      await Promise.all([this.report(), this.hurry(unmapped)]);
       const error = await unmapped;
       if (error) throw failure("lost", this.lost ?? error.message);
-      return new Uint8Array(target.getMappedRange().slice(0, size));
+      return new Uint8Array(target.getMappedRange(0, size).slice(0));
     } finally {
-      target.destroy();
+      const kept = small && target.mapState === "mapped" && this.spare.length < MOST_SPARE;
+      target.unmap();
+      if (kept) this.spare.push(target);
+      else target.destroy();
+    }
+  }
+
+  /**
+   * A browser looks for finished work when it is sent more, and otherwise on a timer: after 2 ms in Chromium, and 100 in
+   * Firefox. So empty work is sent while the latest read waits: at first as fast as the device answers, and then seldom.
+   */
+  private async hurry(mapped: Promise<unknown>): Promise<void> {
+    const { device } = this;
+    const start = performance.now();
+    this.awaited = mapped;
+    void mapped.then(() => this.awaited === mapped && (this.awaited = undefined));
+    while (this.awaited === mapped) {
+      const waited = performance.now() - start;
+      device.pushErrorScope("internal");
+      device.queue.submit([]);
+      const answer = device.popErrorScope().catch(() => null);
+      const rest = () => new Promise((resolve) => setTimeout(resolve, Math.min(waited / 16, 10)));
+      await Promise.race([mapped, waited < EAGER_MS ? answer : answer.then(rest)]);
     }
   }
 
@@ -253,13 +302,20 @@ class WebGPUBridge {
   }
 }
 
-/** Null where there is no adapter. A `plain` device has WebGPU's default limits and no optional feature. */
-export async function openWebGPU(plain = false): Promise<WebGPUBridge | null> {
-  const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
-  if (!adapter) return null;
-  const best = {
-    requiredFeatures: FEATURES.filter((feature) => adapter.features.has(feature)),
-    requiredLimits: Object.fromEntries(Object.values(LIMITS).map((limit) => [limit, adapter.limits[limit]])),
-  };
-  return new WebGPUBridge(adapter.info, await adapter.requestDevice(plain ? {} : best));
+/**
+ * Null where there is no adapter. A GPU that has only OpenGL ES, as many Chromebooks do, offers compatibility mode alone.
+ * A `plain` device has WebGPU's default limits and no optional feature.
+ */
+export async function openWebGPU(plain = false, levels = ["core", "compatibility"]): Promise<WebGPUBridge | null> {
+  for (const featureLevel of levels) {
+    const adapter = await navigator.gpu?.requestAdapter({ featureLevel, powerPreference: "high-performance" });
+    if (!adapter) continue;
+    const limits = [...Object.values(LIMITS), "maxComputeInvocationsPerWorkgroup", "maxComputeWorkgroupSizeX"] as const;
+    const best = {
+      requiredFeatures: FEATURES.filter((feature) => adapter.features.has(feature)),
+      requiredLimits: Object.fromEntries(limits.map((limit) => [limit, adapter.limits[limit]])),
+    };
+    return new WebGPUBridge(adapter.info, featureLevel, await adapter.requestDevice(plain ? {} : best));
+  }
+  return null;
 }

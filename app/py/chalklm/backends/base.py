@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from chalklm.errors import ChalkError
-from chalklm.graph import Array, Graph, Variable
+from chalklm.graph import Array, Graph, Held, Variable
 
 Arrays = Mapping[str, Array]
 _T = TypeVar("_T")
@@ -24,6 +27,16 @@ class TooLargeError(BackendError):
 
 class DeviceLostError(BackendError):
     """The device is gone, and what it held with it."""
+
+
+class CannotWaitError(BackendError):
+    """Numbers were wanted at once, in a browser that has no JSPI."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This browser cannot wait here for numbers from the device. "
+            "In a loop, yield them as a figure, as in: yield {'loss': loss, 'size': x.max()}."
+        )
 
 
 def explain(kind: str, detail: str) -> BackendError:
@@ -45,8 +58,31 @@ def in_background(work: Coroutine[Any, Any, _T]) -> Awaitable[_T]:
     return task
 
 
+async def widen(variables: Iterable[Variable]) -> None:
+    """Only f32 can be updated."""
+    for variable in variables:
+        if variable.storage != "f32":
+            variable.write(await variable.read())
+
+
 class Program(ABC):
     """A graph made ready to replay."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._variables, self._updated = graph.variables, list(graph.updates)
+        self._repackings = [variable.repackings for variable in graph.variables]
+
+    @property
+    def outdated(self) -> bool:
+        """Whether a variable has changed its storage, so that the graph must be compiled again."""
+        return self._repackings != [variable.repackings for variable in self._variables]
+
+    def starting(self) -> None:
+        """Every run begins with this."""
+        if self.outdated:
+            raise BackendError("The weights changed their number of bits while this was running. Start it again.")
+        for variable in self._updated:
+            variable.changes += 1
 
     @abstractmethod
     def run(self, feeds: Arrays | None = None, times: int = 1) -> Awaitable[Arrays]:
@@ -54,6 +90,10 @@ class Program(ABC):
 
         Awaiting the results holds up no work that was queued later.
         """
+
+    def run_now(self, feeds: Arrays | None = None, times: int = 1) -> Arrays:
+        """As `run`, on a back end that answers at once."""
+        raise CannotWaitError
 
     @abstractmethod
     def close(self) -> None:
@@ -70,9 +110,10 @@ class Program(ABC):
 
 
 class Backend(ABC):
-    name: str  # "webgpu", "webgl" or "numpy"
+    name: str  # "webgpu", "webgl", "wasm" or "numpy"
     description: str  # for people: the API and the adapter
     software = False  # whether the processor does the work, even if it stands in for a GPU
+    answers_at_once = False  # whether `read_now` and its programs' `run_now` work
     prefers_half = False  # whether mixed precision is faster here
     latency = 0.0  # seconds that a read-back takes on an idle device
     memory_limit = 2**30  # bytes that a run may plan to use
@@ -93,15 +134,27 @@ class Backend(ABC):
     def release(self, variable: Variable) -> None: ...
 
     @abstractmethod
-    def write(self, variable: Variable, values: Array) -> None: ...
+    def write(self, variable: Variable, values: Held) -> None: ...
 
     @abstractmethod
-    async def read(self, variable: Variable) -> Array: ...
+    async def read(self, variable: Variable) -> Held: ...
+
+    def read_now(self, variable: Variable) -> Held:
+        raise CannotWaitError
 
     async def compile(self, graph: Graph, half: bool = False) -> Program:
         """With `half`, relaxed nodes may be rounded to f16. Variables move here from wherever they are."""
+        await widen(graph.updates)
         await self.take(graph.variables)
         return await self.build(graph, half)
+
+    async def once(self, graph: Graph, **feeds: ArrayLike) -> dict[str, Array]:
+        """For a graph that is not worth keeping."""
+        program = await self.compile(graph)
+        try:
+            return await program.once(**{name: np.asarray(values) for name, values in feeds.items()})
+        finally:
+            program.close()
 
     async def take(self, variables: Sequence[Variable]) -> None:
         for variable in variables:
@@ -119,6 +172,14 @@ class Backend(ABC):
 
     async def tune(self) -> None:  # noqa: B027
         """Time the kernel variants briefly and choose among them, unless choices have been made or restored."""
+
+    async def guess(self, measure: Callable[[], Awaitable[float]]) -> float:
+        """In place of `tune`, choose variants from one measure of the FLOP/s, which is returned."""
+        return await measure()
+
+    def untuned_twin(self) -> Backend | None:
+        """Another back end on this device, to be tuned while this one keeps its choices. None if there are none."""
+        return None
 
     def facts(self) -> dict[str, Any]:
         """The device's features and limits, as JSON, for people to read."""

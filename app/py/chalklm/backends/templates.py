@@ -2,6 +2,7 @@
 
 Four directives stand on lines of their own: `#include file`, `#if expression` with an optional `#else`, and
 `#for name expression`; `#end` closes the last two. Expressions are Python, over the constants and loop names.
+Short loops are unrolled, unless the constant ROLLED is true.
 """
 
 import functools
@@ -56,7 +57,7 @@ def _render(block: _Block, names: dict[str, Any], loops: tuple[str, str]) -> Ite
         value = eval(expression, names)
         if not name:
             yield from _render(body if value else otherwise, names, loops)
-        elif value > LONGEST_UNROLLED:
+        elif value > LONGEST_UNROLLED or names.get("ROLLED"):
             yield from (loops[1].format(name, value), *_render(body, names, loops), "}")
         else:
             for turn in range(value):

@@ -1,9 +1,11 @@
 """Runs a back end's real kernels on known numbers, compares them with NumPy's, and times them."""
 
+import asyncio
 import math
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +13,9 @@ from chalklm import ops
 from chalklm.backends import Backend, BackendError, Program
 from chalklm.backends.base import DeviceLostError
 from chalklm.backends.numpy import NumpyBackend
-from chalklm.graph import Array, Graph, tracing
+from chalklm.graph import Array, Graph, marked
 from chalklm.ops import State, Tensor
+from chalklm.ops.autodiff import gradients
 
 # As a share of the largest value. Rounding stays far below these, and a wrong kernel lands far above.
 TOLERANCE, HALF_TOLERANCE = 1e-3, 2e-2
@@ -43,7 +46,7 @@ def _holding(values: Array) -> State:
 
 def _gradient(function: Callable[[Tensor], Tensor], x: State, given: Operands) -> Tensor:
     y = function(x)
-    return ops.gradients((y * given.noise(*y.shape)).sum(), [x])[0]
+    return gradients((y * given.noise(*y.shape)).sum(), [x])[0]
 
 
 def _product(given: Operands) -> Tensor:
@@ -87,10 +90,16 @@ class KernelResult:
 
 class _Trial:
     def __init__(self, names: tuple[str, ...], shape: tuple[int, int, int]) -> None:
-        with tracing(fresh=True, training=True, relaxed=True):
-            made = [KERNELS[name](Operands(*shape)) for name in names]
-        self.results = [State(tensor.shape) for tensor in made]
-        self.graph = ops.make_graph({}, dict(zip(self.results, made, strict=True)))
+        self.results: list[State] = []
+
+        def keep() -> None:
+            for name in names:
+                with marked(relaxed=True):
+                    made = KERNELS[name](Operands(*shape))
+                self.results.append(State(made.shape))
+                self.results[-1].assign(made)
+
+        self.graph = ops.graph_of(keep, training=True)
 
     async def run(self, backend: Backend, half: bool) -> tuple[Program, list[Array]]:
         program = await backend.compile(self.graph, half)
@@ -125,10 +134,9 @@ async def _compare(
 async def wrong_kernels(backend: Backend) -> list[str]:
     """The quick check, in each precision that training would use."""
     shape = (2, 19, 24) if backend.software else (2, 72, 96)
-    results = await _compare(backend, QUICK, shape, half=False, timed=False)
-    if backend.prefers_half:
-        results += await _compare(backend, QUICK[:1], shape, half=True, timed=False)
-    return [result.name for result in results if not result.passed]
+    trials = [(QUICK, False), *[(QUICK[:1], True)] * backend.prefers_half]
+    found = await asyncio.gather(*(_compare(backend, names, shape, half, timed=False) for names, half in trials))
+    return [result.name for results in found for result in results if not result.passed]
 
 
 async def check_kernels(backend: Backend) -> AsyncIterator[KernelResult]:
@@ -146,8 +154,9 @@ async def check_kernels(backend: Backend) -> AsyncIterator[KernelResult]:
 
 async def seconds_each(backend: Backend, program: Program, graph: Graph) -> float:
     """The best time of one run, in windows that grow until they dwarf the wait for a read-back."""
-    window, times, best = WINDOW_SECONDS + 2 * backend.latency, 1, math.inf
-    for _ in range(4):
+    rounds = 16 if backend.name == "wasm" else 4  # short ones, so that some come after the browser has optimised it
+    window, times, best = WINDOW_SECONDS * 4 / rounds + 2 * backend.latency, 1, math.inf
+    for _ in range(rounds):
         started = time.perf_counter()
         await program.run(_keys(graph, times), times)
         each = max(time.perf_counter() - started, 1e-4) / times  # a browser's clock is coarse
@@ -155,14 +164,21 @@ async def seconds_each(backend: Backend, program: Program, graph: Graph) -> floa
     return best
 
 
-async def measure_speed(backend: Backend) -> float:
-    """FLOP/s in an MLP of the size that the device would be given."""
+async def measure_speed(backend: Backend, after: "asyncio.Future[Any] | None" = None) -> float:
+    """FLOP/s in an MLP of the size that the device would be given. It is compiled at once, and timed `after` that."""
     given = Operands(4, 64, 64) if backend.software else Operands(8, 128, 192)
-    with tracing(fresh=True, relaxed=True):
-        y = ops.relu2(_product(given)) @ given.noise(4 * given.width, given.width)
-    graph = ops.make_graph({}, {State(y.shape): y})
+    result = State(given.shape)
+
+    def mlp() -> None:
+        with marked(relaxed=True):
+            y = ops.relu2(_product(given)) @ given.noise(4 * given.width, given.width)
+        result.assign(y)
+
+    graph = ops.graph_of(mlp)
     program = await backend.compile(graph, backend.prefers_half)
     try:
-        return 16 * y.size * given.width / await seconds_each(backend, program, graph)
+        if after:
+            await asyncio.wait([after])
+        return 16 * result.size * given.width / await seconds_each(backend, program, graph)
     finally:
         program.close()

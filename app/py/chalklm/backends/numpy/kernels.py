@@ -47,15 +47,19 @@ def _scatter(node: Node, values: Array, ids: Array) -> Array:
 
 
 def _rope(node: Node, x: Array, turns: Array) -> Any:
+    if node.attrs["halves"]:
+        (a, b), (cos, sin) = np.split(x, 2, -1), np.split(turns, 2, -1)
+        sin = sin * F32(node.attrs["sign"])
+        return np.concatenate([a * cos - b * sin, a * sin + b * cos], -1)
     x, turns = (np.ascontiguousarray(pairs).view(np.complex64) for pairs in (x, turns))
     return (x * (turns if node.attrs["sign"] > 0 else turns.conj())).view(F32)
 
 
-def in_the_draw(chances: Array, top_k: float, top_p: float) -> Array:
-    """The chances, with 0 for those that top-k and top-p leave out."""
-    ranked = np.sort(chances)[::-1]
-    count = np.searchsorted(ranked.cumsum(), top_p) + 1 if top_p < 1 else chances.size
-    kept: Array = chances * (chances >= ranked[max(min(int(top_k), count, chances.size), 1) - 1])
+def in_the_draw(probabilities: Array, top_k: float, top_p: float) -> Array:
+    """The probabilities, with 0 for those that top-k and top-p leave out."""
+    ranked = np.sort(probabilities)[::-1]
+    count = np.searchsorted(ranked.cumsum(), top_p) + 1 if top_p < 1 else probabilities.size
+    kept: Array = probabilities * (probabilities >= ranked[max(min(int(top_k), count, probabilities.size), 1) - 1])
     return kept
 
 
@@ -64,9 +68,9 @@ def drawn_from(kept: Array, draw: float) -> int:
     return int(np.flatnonzero((kept > 0) & (before <= draw * kept.sum())).max(initial=0))
 
 
-def _sample(node: Node, chances: Array, settings: Array) -> Array:
+def _sample(node: Node, probabilities: Array, settings: Array) -> Array:
     top_k, top_p, draw = settings[:3]
-    return np.array([drawn_from(in_the_draw(chances, top_k, top_p), draw)], F32)
+    return np.array([drawn_from(in_the_draw(probabilities, top_k, top_p), draw)], F32)
 
 
 def _axes(node: Node) -> tuple[int, ...]:
@@ -95,6 +99,9 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "sin": lambda node, x: np.sin(x),
     "cos": lambda node, x: np.cos(x),
     "floor": lambda node, x: np.floor(x),
+    "half": lambda node, x: x.astype(np.float16).astype(F32),
+    "argsort": lambda node, x: np.argsort(x, kind="stable").astype(F32),
+    "cumsum": lambda node, x: x[..., ::-1].cumsum(-1)[..., ::-1] if node.attrs["backwards"] else x.cumsum(-1),
     "sum": lambda node, x: x.sum(_axes(node), keepdims=True),
     "max": lambda node, x: x.max(_axes(node), keepdims=True),
     "matmul": _matmul,

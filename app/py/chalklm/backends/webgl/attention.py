@@ -1,7 +1,7 @@
 """Attention as products of matrices, since fragments cannot share their work. Blocks of zeros are skipped."""
 
-from chalklm.backends.rewriting import reduction, reshape
 from chalklm.backends.webgl.device import Adapter
+from chalklm.compiler.rewriting import reduction, reshape
 from chalklm.graph import Node
 
 _SWAP = (0, 2, 1, 3)  # time and heads
@@ -75,5 +75,5 @@ def _product(a: Node, b: Node, triangle: str, flip_a: bool = False, flip_b: bool
 def _dropped(x: Node, attention: Node, key: list[Node]) -> Node:
     if not key:
         return x
-    rate, chances = attention.attrs["rate"], Node("random", key, x.shape, draw=attention.attrs["draw"])
-    return _apply("mul", x, _apply("where", _apply("less", chances, rate), 0.0, 1 / (1 - rate)))
+    rate, uniform = attention.attrs["rate"], Node("random", key, x.shape, draw=attention.attrs["draw"])
+    return _apply("mul", x, _apply("where", _apply("less", uniform, rate), 0.0, 1 / (1 - rate)))

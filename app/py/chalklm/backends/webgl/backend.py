@@ -10,11 +10,11 @@ from chalklm.backends.webgl.browser import Device
 from chalklm.backends.webgl.lowering import Lowered, lower, memory
 from chalklm.backends.webgl.program import WebGLProgram
 from chalklm.backends.webgl.textures import Textures
-from chalklm.graph import Array, Graph, Variable
+from chalklm.graph import Graph, Held, Variable
 
 
 class WebGLBackend(Backend):
-    """All arithmetic and storage is f32, whatever `half` allows."""
+    """All arithmetic is f32, whatever `half` allows."""
 
     name = "webgl"
 
@@ -27,7 +27,7 @@ class WebGLBackend(Backend):
         return asdict(self.device.adapter)
 
     def lower(self, graph: Graph) -> Lowered:
-        if graph not in self._lowered:
+        if graph not in self._lowered or self._lowered[graph].packed != graph.packed():
             self._lowered[graph] = lower(graph, self.device.adapter)
         return self._lowered[graph]
 
@@ -43,8 +43,8 @@ class WebGLBackend(Backend):
     def release(self, variable: Variable) -> None:
         self.device.destroy(self.textures.variables.pop(variable))
 
-    def write(self, variable: Variable, values: Array) -> None:
+    def write(self, variable: Variable, values: Held) -> None:
         self.textures.write(variable, values)
 
-    async def read(self, variable: Variable) -> Array:
+    async def read(self, variable: Variable) -> Held:
         return await self.textures.read(variable)

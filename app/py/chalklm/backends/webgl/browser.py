@@ -18,8 +18,9 @@ class Device:
         self.bridge = bridge
         self.adapter = Adapter(**json.loads(bridge.describe()))
 
-    def create_texture(self, extent: Extent) -> int:
-        return int(self.bridge.createTexture(*extent))
+    def create_texture(self, extent: Extent, packed: bool = False) -> int:
+        """It holds floats, or if it is `packed`, whole numbers of 16 bits."""
+        return int(self.bridge.createTexture(*extent, packed))
 
     def write(self, texture: int, texels: Array) -> None:
         self.bridge.write(texture, to_js(texels.ravel().data))

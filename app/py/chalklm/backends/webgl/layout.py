@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from chalklm.backends.base import TooLargeError
-from chalklm.backends.sizes import ceil_div, power_of_two
 from chalklm.backends.webgl.device import Adapter, Extent
-from chalklm.backends.webgl.indices import Index, Statements
-from chalklm.graph import Array, Shape
+from chalklm.compiler.ir import Code, Index
+from chalklm.compiler.sizes import ceil_div, power_of_two
+from chalklm.graph import Array, Shape, Storage
+from chalklm.graph.packed import stored_bytes
 
 
 def row_length(shape: Shape) -> int:
@@ -30,6 +31,7 @@ class Layout:
 
     One fragment makes a *block*: a texel in each of `planes` rows, which go to as many layers. The fragments fill
     the texture line by line, and where one side is not enough, they go on in the next `planes` layers, a new *page*.
+    Packed weights are one long row of their 16-bit pieces, in a texture of such.
     """
 
     stacks: int
@@ -37,9 +39,12 @@ class Layout:
     columns: int
     planes: int
     adapter: Adapter
+    storage: Storage = "f32"
 
     @staticmethod
-    def plain(shape: Shape, adapter: Adapter) -> "Layout":
+    def plain(shape: Shape, adapter: Adapter, storage: Storage = "f32") -> "Layout":
+        if storage != "f32":
+            return Layout(1, 1, 4 * ceil_div(stored_bytes(math.prod(shape), storage), 8), 1, adapter, storage)
         columns = row_length(shape)
         return Layout(1, math.prod(shape) // columns, columns, 1, adapter)
 
@@ -52,6 +57,11 @@ class Layout:
     def blocks(self) -> int:
         """Down one matrix."""
         return ceil_div(self.rows, self.planes)
+
+    @property
+    def planes_at_once(self) -> int:
+        """A GPU with too few targets for a block draws it in turns, each of which works out only its own rows."""
+        return min(self.planes, self.adapter.targets)
 
     @property
     def fragments(self) -> int:
@@ -74,8 +84,12 @@ class Layout:
         """The numbers that the texture holds, with its padding."""
         return 4 * math.prod(self.extent)
 
-    def address(self, index: Index, code: Statements) -> tuple[str, Index]:
-        """The texel of an element, as an ivec3, and its place in the texel."""
+    @property
+    def nbytes(self) -> int:
+        return self.length * (4 if self.storage == "f32" else 2)
+
+    def address(self, index: Index, code: Code) -> tuple[tuple[Index, Index, Index], Index]:
+        """The texel of an element, as x, y and layer, and its place in the texel."""
         width, height, _ = self.extent
         row, column = code.divide(index, self.columns)
         texel, lane = code.divide(column.padded(), 4)
@@ -83,7 +97,7 @@ class Layout:
         block, plane = code.divide(row, self.planes)
         y, x = code.divide((stack * self.blocks + block) * self.texels + texel, width)
         page, y = code.divide(y, height) if self.extent[2] > self.planes else (Index(), y)
-        return f"ivec3({x.text()}, {y.text()}, {(page * self.planes + plane).text()})", lane
+        return (x.single(), y.single(), (page * self.planes + plane).single()), lane
 
     def pack(self, values: Array, count: int = 1) -> Array:
         """`count` tensors as (count, length). Only for plain layouts."""

@@ -1,22 +1,20 @@
 """From a graph to draws with planned textures. Nothing here touches the device."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from chalklm.backends.fusion import Kernel, Rules, fuse
-from chalklm.backends.sizes import ceil_div
-from chalklm.backends.webgl.device import Adapter, Extent
+from chalklm.backends.webgl.device import Adapter
 from chalklm.backends.webgl.layout import Layout
 from chalklm.backends.webgl.passes import Pass, anchor_pass
 from chalklm.backends.webgl.prepare import prepare
-from chalklm.graph import Graph, Node, Variable
+from chalklm.compiler.fusion import Kernel, Rules, fuse, sharing_work
+from chalklm.compiler.memory import Room, Slot, plan_memory
+from chalklm.graph import Graph, Node, Storage, Variable
 from chalklm.graph.kinds import GIVEN
 
 SAMPLERS = 16  # what every WebGL2 has
 _RULES = Rules(SAMPLERS, lambda node: 1, frozenset({"matmul", "sample"}))
-
-Slot = tuple[Extent, int]  # one of the scratch textures of a size
 
 
 @dataclass(frozen=True)
@@ -35,16 +33,24 @@ class Lowered:
     steps: list[Step]
     layouts: dict[Node, Layout]  # of all that is in a texture
     slots: dict[Node, Slot]  # for values that live for part of a run
+    packed: dict[Node, Storage]
 
 
 def lower(graph: Graph, adapter: Adapter) -> Lowered:
     graph = prepare(graph, adapter)
     given = [node for node in [*graph.variables, *graph.nodes] if node.op in GIVEN]
-    layouts = {node: Layout.plain(node.shape, adapter) for node in given}
+    packed = graph.packed()
+    layouts = {node: Layout.plain(node.shape, adapter, packed.get(node, "f32")) for node in given}
     fixed = {new: layouts[variable] for variable, new in graph.updates.items()}
     steps = [step for kernel in fuse(graph, _RULES) for step in _steps(kernel, fixed, adapter)]
     layouts.update({node: step.how.layout for step in steps for node in step.stores})
-    return Lowered(graph, steps, layouts, _share_textures(graph, steps))
+
+    def rooms(node: Node) -> list[Room]:
+        """Values take turns in textures of exactly their extent, as all the targets of a draw must be equally large."""
+        return [Room(4 * layouts[node].length, layouts[node].extent)]
+
+    planned = plan_memory(graph, steps, {new: variable for variable, new in graph.updates.items()}, rooms)
+    return Lowered(graph, steps, layouts, {node: slot for node, (slot,) in planned.slots.items()}, packed)
 
 
 def _steps(kernel: Kernel, fixed: dict[Node, Layout], adapter: Adapter) -> Iterator[Step]:
@@ -52,7 +58,7 @@ def _steps(kernel: Kernel, fixed: dict[Node, Layout], adapter: Adapter) -> Itera
     reads, waiting = list(kernel.reads), kernel.stores
     if (anchor := kernel.anchor) is not None:
         how = anchor_pass(anchor, adapter)
-        fitting = len(waiting) * how.layout.planes <= adapter.targets
+        fitting = len(waiting) * how.layout.planes_at_once <= adapter.targets
         if fitting and all(fixed.get(node, how.layout) == how.layout for node in waiting):
             yield Step(how, anchor, reads, waiting)
             return
@@ -63,41 +69,31 @@ def _steps(kernel: Kernel, fixed: dict[Node, Layout], adapter: Adapter) -> Itera
     for node in waiting:
         groups[fixed.get(node, usual)].append(node)
     for layout, nodes in groups.items():
-        most = adapter.targets - (adapter.targets % 3 if len(nodes) > adapter.targets else 0)  # AdamW's come in threes
-        for at in range(ceil_div(len(nodes), most)):
-            yield Step(Pass(layout), None, reads, nodes[at * most : (at + 1) * most])
+        for stores in _fill_draws(sharing_work(nodes, reads), adapter.targets):
+            yield Step(Pass(layout), None, reads, stores)
 
 
-def _share_textures(graph: Graph, steps: list[Step]) -> dict[Node, Slot]:
-    """Values take turns in textures of exactly their size, as all the targets of a draw must be equally large."""
-    last_use = {node: at for at, step in enumerate(steps) for node in [*step.stores, *step.reads]}
-    last_use.update(dict.fromkeys(graph.outputs.values(), len(steps)))
-    updates = set(graph.updates.values())
-    slots: dict[Node, Slot] = {}
-    made: Counter[Extent] = Counter()
-    free: dict[Extent, list[Slot]] = defaultdict(list)
-    for at, step in enumerate(steps):
-        extent = step.how.layout.extent
-        for node in (node for node in step.stores if node not in updates):
-            if not free[extent]:
-                free[extent].append((extent, made[extent]))
-                made[extent] += 1
-            slots[node] = free[extent].pop()
-        for node in [*step.stores, *step.reads]:
-            if node in slots and last_use[node] == at:
-                free[slots[node][0]].append(slots[node])
-    return slots
+def _fill_draws(groups: list[list[Node]], targets: int) -> list[list[Node]]:
+    """A group that fits in one draw is never split, since its shared work would then be done twice."""
+    draws: list[list[Node]] = []
+    for group in groups:
+        for part in (group[at : at + targets] for at in range(0, len(group), targets)):
+            if draws and len(draws[-1]) + len(part) <= targets:
+                draws[-1] += part
+            else:
+                draws.append(part)
+    return draws
 
 
 def memory(plans: list[Lowered]) -> int:
     """Bytes of texture. Plans share scratch textures, and a variable that any of them updates has two."""
-    scratch = {slot: plan.layouts[node].length for plan in plans for node, slot in plan.slots.items()}
-    variables = {variable: plan.layouts[variable].length for plan in plans for variable in plan.graph.variables}
-    updated = {variable for plan in plans for variable in plan.graph.updates}
+    scratch = {slot: plan.layouts[node].nbytes for plan in plans for node, slot in plan.slots.items()}
+    variables = {variable: plan.layouts[variable].nbytes for plan in plans for variable in plan.graph.variables}
+    updated = {variable: 2 * plan.layouts[variable].nbytes for plan in plans for variable in plan.graph.updates}
     own = [
-        layout.length
+        layout.nbytes
         for plan in plans
         for node, layout in plan.layouts.items()
         if node.op in GIVEN and not isinstance(node, Variable)
     ]
-    return 4 * sum([*scratch.values(), *variables.values(), *(variables[variable] for variable in updated), *own])
+    return sum([*scratch.values(), *(variables | updated).values(), *own])

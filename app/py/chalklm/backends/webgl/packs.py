@@ -2,7 +2,7 @@
 
 import itertools
 
-from chalklm.backends.rewriting import reduction
+from chalklm.compiler.rewriting import reduction
 from chalklm.graph import Node
 from chalklm.graph.kinds import POINTWISE
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from chalklm.backends.rewriting import reduction_shape
-from chalklm.backends.sizes import ceil_div
 from chalklm.backends.webgl.device import Adapter
 from chalklm.backends.webgl.layout import Layout, row_length
 from chalklm.backends.webgl.prepare import REDUCTIONS, ROW_OPS, SAMPLE_BITS, SAMPLE_ROUNDS, loop_turns
+from chalklm.compiler.rewriting import reduction_shape
+from chalklm.compiler.sizes import ceil_div
 from chalklm.graph import Node, Shape
 
 
@@ -105,7 +105,7 @@ def _sample(node: Node, adapter: Adapter) -> Pass:
         "UNSETTLED": SAMPLE_BITS * (SAMPLE_ROUNDS - number),
     }
     shapes = {
-        "chances": (count,),
+        "probabilities": (count,),
         "settings": node.inputs[1].shape,
         "tallies": (2**SAMPLE_BITS, 4),
         "shares": (parts, 1),

@@ -2,11 +2,11 @@
 
 import math
 
-from chalklm.backends.rewriting import reduction, reduction_shape, reshape, separate_results
-from chalklm.backends.sizes import ceil_div, power_of_two
 from chalklm.backends.webgl.attention import Attention
 from chalklm.backends.webgl.device import Adapter
 from chalklm.backends.webgl.packs import through_pack
+from chalklm.compiler.rewriting import reduction, reduction_shape, reshape, separate_results
+from chalklm.compiler.sizes import ceil_div, power_of_two
 from chalklm.graph import Graph, Node
 
 REDUCTIONS = ("sum", "max", "logsumexp")

@@ -8,8 +8,8 @@ import numpy as np
 
 from chalklm.backends.webgl.browser import Device
 from chalklm.backends.webgl.layout import Layout
-from chalklm.backends.webgl.lowering import Slot
-from chalklm.graph import Array, Variable
+from chalklm.compiler.memory import Slot
+from chalklm.graph import Held, Packed, Variable
 
 
 class Textures:
@@ -20,25 +20,31 @@ class Textures:
         self._borrowers: Counter[Slot] = Counter()
 
     def _layout(self, variable: Variable) -> Layout:
-        return Layout.plain(variable.shape, self.device.adapter)
+        return Layout.plain(variable.shape, self.device.adapter, variable.storage)
 
     def adopt(self, variable: Variable) -> None:
-        self.variables[variable] = self.device.create_texture(self._layout(variable).extent)
+        self.variables[variable] = self.device.create_texture(self._layout(variable).extent, variable.storage != "f32")
         weakref.finalize(variable, self.device.destroy, self.variables[variable]).atexit = False
 
-    def write(self, variable: Variable, values: Array) -> None:
-        self.device.write(self.variables[variable], self._layout(variable).pack(values))
+    def write(self, variable: Variable, values: Held) -> None:
+        layout = self._layout(variable)
+        if isinstance(values, Packed):
+            self.device.write(self.variables[variable], np.pad(values.bits, (0, layout.length - values.bits.size)))
+        else:
+            self.device.write(self.variables[variable], layout.pack(values))
 
-    async def read(self, variable: Variable) -> Array:
-        texels = np.frombuffer(await self.device.read(self.variables[variable]), np.float32)
-        return self._layout(variable).unpack(texels[None]).reshape(variable.shape)
+    async def read(self, variable: Variable) -> Held:
+        data = await self.device.read(self.variables[variable])
+        if variable.storage != "f32":  # WebGL gives each 16 bits back in 32
+            return variable.from_bytes(np.frombuffer(data, np.uint32).astype(np.uint16).view(np.uint8))
+        return self._layout(variable).unpack(np.frombuffer(data, np.float32)[None]).reshape(variable.shape)
 
     def borrow(self, slots: Iterable[Slot]) -> None:
         """Programs run one after another and keep nothing in scratch, so they can all use the same."""
         for slot in slots:
             self._borrowers[slot] += 1
             if slot not in self.scratch:
-                self.scratch[slot] = self.device.create_texture(slot[0])
+                self.scratch[slot] = self.device.create_texture(slot.form)
 
     def give_back(self, slots: Iterable[Slot]) -> None:
         for slot in slots:

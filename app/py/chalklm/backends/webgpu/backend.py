@@ -1,22 +1,23 @@
 """Joins the stages of lowering to a device."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from chalklm.backends.base import Backend, BackendError, Program
 from chalklm.backends.gpu import latency_of
-from chalklm.backends.webgpu.buffers import Buffers, match_scratch
+from chalklm.backends.scratch import shared_bytes
+from chalklm.backends.webgpu.buffers import Buffers
 from chalklm.backends.webgpu.choices import Choices, Target
-from chalklm.backends.webgpu.device import Device
+from chalklm.backends.webgpu.device import Adapter, Device
 from chalklm.backends.webgpu.lowering import Lowered, lower
 from chalklm.backends.webgpu.program import WebGPUProgram
-from chalklm.backends.webgpu.tuning import choose
+from chalklm.backends.webgpu.tuning import choose, suited_to, usual_choices
 from chalklm.errors import ChalkError
-from chalklm.graph import Array, Graph, Node, Variable
-from chalklm.graph.kinds import GIVEN
+from chalklm.graph import Graph, Held, Variable
+from chalklm.graph.graph import bytes_of
 
 
 class WebGPUBackend(Backend):
@@ -37,7 +38,8 @@ class WebGPUBackend(Backend):
 
     def lower(self, graph: Graph, half: bool) -> Lowered:
         target = Target(self.device.adapter, self.chosen, half)
-        if graph not in self._lowered or self._lowered[graph].target != target:
+        known = self._lowered.get(graph)
+        if known is None or (known.target, known.packed) != (target, graph.packed()):
             self._lowered[graph] = lower(graph, target)
         return self._lowered[graph]
 
@@ -45,14 +47,9 @@ class WebGPUBackend(Backend):
         return await WebGPUProgram(self.lower(graph, half), self.buffers).ready()
 
     def memory(self, graphs: Sequence[Graph], half: bool = False) -> int:
-        scratch: list[int] = []
-        given: set[Node] = set()
-        for lowered in (self.lower(graph, half) for graph in graphs):
-            wanted = lowered.memory.scratch
-            shared = match_scratch(wanted, dict(enumerate(scratch)))
-            scratch += [size for size, key in zip(wanted, shared, strict=True) if key is None]
-            given.update(node for node in lowered.memory.places if node.op in GIVEN)
-        return sum(scratch) + 4 * sum(node.size for node in given)
+        plans = [self.lower(graph, half).memory for graph in graphs]
+        given = {node for plan in plans for node in plan.given}
+        return shared_bytes([slot.size for slot in plan.scratch] for plan in plans) + bytes_of(given, graphs)
 
     def adopt(self, variable: Variable) -> None:
         self.buffers.adopt(variable)
@@ -60,19 +57,30 @@ class WebGPUBackend(Backend):
     def release(self, variable: Variable) -> None:
         self.buffers.destroy(self.buffers.variables.pop(variable))
 
-    def write(self, variable: Variable, values: Array) -> None:
+    def write(self, variable: Variable, values: Held) -> None:
         self.buffers.write(self.buffers.variables[variable], values)
 
-    async def read(self, variable: Variable) -> Array:
+    async def read(self, variable: Variable) -> Held:
         return await self.buffers.read(variable)
 
     async def tune(self) -> None:
-        async def compile_with(graph: Graph, choices: Choices, half: bool) -> Program:
-            await self.take(graph.variables)
-            return await WebGPUProgram(lower(graph, Target(self.device.adapter, choices, half)), self.buffers).ready()
-
         if not self.tuned:
-            self.chosen, self.tuned = await choose(self.device.adapter, compile_with, self.latency), True
+            self.chosen, self.tuned = await choose(self.device.adapter, self._compile_with, self.latency), True
+
+    async def guess(self, measure: Callable[[], Awaitable[float]]) -> float:
+        self.chosen, self.tuned = await usual_choices(self.device.adapter, self._compile_with), True
+        flops = await measure()
+        self.chosen = self.chosen if self.software else suited_to(self.chosen, flops)
+        return flops
+
+    def untuned_twin(self) -> Backend | None:
+        twin = WebGPUBackend(self.device)
+        twin.latency = self.latency
+        return None if self.software else twin
+
+    async def _compile_with(self, graph: Graph, choices: Choices, half: bool) -> Program:
+        await self.take(graph.variables)
+        return await WebGPUProgram(lower(graph, Target(self.device.adapter, choices, half)), self.buffers).ready()
 
     def facts(self) -> dict[str, Any]:
         return asdict(self.device.adapter) | asdict(self.chosen)
@@ -82,9 +90,9 @@ class WebGPUBackend(Backend):
 
     def restore_choices(self, choices: Mapping[str, Any]) -> bool:
         found = dict(choices)
-        if found.pop("adapter", None) != asdict(self.device.adapter):
-            return False
         try:
+            if Adapter(**found.pop("adapter", {})) != self.device.adapter:
+                return False
             self.chosen, self.tuned = Choices(**found), True
         except (TypeError, ChalkError):  # another version's variants; the tuner will choose again
             return False

@@ -13,7 +13,7 @@ from chalklm.backends.webgpu.device import Adapter, Replay
 class BrowserDevice:
     def __init__(self, bridge: Any) -> None:
         self.bridge = bridge
-        self.adapter = Adapter(**json.loads(bridge.describe()))
+        self.adapter = Adapter.described(**json.loads(bridge.describe()))
 
     def create_buffer(self, size: int) -> int:
         return int(self.bridge.createBuffer(size))

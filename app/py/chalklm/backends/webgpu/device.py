@@ -1,8 +1,9 @@
 """The few calls that the back end makes on a GPU. The page's bridge and `wgpu` each provide them."""
 
+import math
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import Protocol, TypedDict
+from typing import Any, Protocol, TypedDict
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,22 @@ class Adapter:
     buffer_bytes: int = 2**28
     buffers: int = 8  # storage buffers that one kernel can bind
     shared_bytes: int = 2**14
-    threads: int = 256
+    threads: int = 256  # in a workgroup; 128 in compatibility mode
+    # Subgroup matrices that multiply f16 into f32: an M x K one by a K x N one. Zeros without the feature.
+    matrix_m: int = 0
+    matrix_n: int = 0
+    matrix_k: int = 0
+    matrix_threads: int = 0  # the largest subgroup size
+
+    @classmethod
+    def described(cls, matrices: list[list[Any]], widest_subgroup: int = 0, **facts: Any) -> "Adapter":
+        """Each of `matrices` is (type, type of the result, M, N, K). The largest that suits the kernels is taken."""
+        shapes = [shape for given, result, *shape in matrices if (given, result) == ("f16", "f32")]
+        usable = [shape for shape in shapes if set(shape) <= {8, 16} and shape[0] <= widest_subgroup]
+        if not (usable and facts["f16"] and 4 * widest_subgroup <= min(facts["threads"], 256)):
+            return cls(**facts)
+        m, n, k = max(usable, key=math.prod)
+        return cls(**facts, matrix_m=m, matrix_n=n, matrix_k=k, matrix_threads=widest_subgroup)
 
 
 class Shader(TypedDict):

@@ -1,13 +1,14 @@
 """For each kind of kernel: its shader file, constants and number of workgroups."""
 
+import itertools
 import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from chalklm.backends.fusion import Kernel
-from chalklm.backends.rewriting import reduction_shape
-from chalklm.backends.sizes import ceil_div, power_of_two
 from chalklm.backends.webgpu.choices import Target
+from chalklm.compiler.fusion import Kernel
+from chalklm.compiler.rewriting import reduction_shape
+from chalklm.compiler.sizes import ceil_div, power_of_two
 from chalklm.graph import Node
 
 THREADS = 128
@@ -33,14 +34,14 @@ def launch(kernel: Kernel, target: Target) -> Launch:
         return _rows(node, length, target) if inner == 1 else _columns(node, outer, length, inner, target)
     if node.op.startswith("attention"):
         return _attention(node, target)
-    special = {"matmul": _matmul, "scatter": _scatter, "sample": _sample}.get(node.op)
+    special = _SPECIAL.get(node.op)
     return special(node, target) if special else _rows(node, node.inputs[0].shape[-1], target)
 
 
-def _lanes(threads: int, lanes: int, stride: int, target: Target) -> dict[str, int]:
-    """The constants of lanes.wgsl."""
+def _lanes(threads: int, lanes: int, stride: int, target: Target | None) -> dict[str, int]:
+    """The constants of lanes.wgsl. With no target it uses no subgroups, as suits threads that have branched apart."""
     halvings = lanes.bit_length() - 1
-    shuffles = min(halvings, max((target.subgroup // stride).bit_length() - 1, 0))
+    shuffles = min(halvings, max((target.subgroup // stride).bit_length() - 1, 0)) if target else 0
     rounds = ceil_div(halvings - shuffles, 2)
     return {"THREADS": threads, "LANES": lanes, "STRIDE": stride, "SHUFFLES": shuffles, "ROUNDS": rounds}
 
@@ -84,6 +85,7 @@ def _matmul(node: Node, target: Target) -> Launch:
     m, n = node.shape[-2:]
     batch = node.size // (parts * m * n)
     k = a.size // (batch * m)
+    flops = 2 * batch * m * n * k
     constants = {
         "THREADS": tile.threads,
         "BATCH": batch,
@@ -100,34 +102,86 @@ def _matmul(node: Node, target: Target) -> Launch:
         "BLOCKS_N": tile.blocks_n,
         "DEPTH": tile.depth,
         "SHARED": tile.shared,
+        # Unrolling saves about a seventh of the time, and doubles the source that a browser must read at the start.
+        "UNROLLED": not tile.shared or target.choices.unrolled or flops >= target.choices.width**2,
         "FETCHES_A": tile.m * tile.depth // (4 * tile.threads),
         "FETCHES_B": tile.n * tile.depth // (4 * tile.threads),
         "HALF": target.multiplies_in_half(node.relaxed),
     }
     groups = parts * batch * ceil_div(m, tile.m) * ceil_div(n, tile.n)
     operands = {"a": (a, a.shape[-1]), "b": (b, b.shape[-1])}
-    return Launch("matmul", groups, constants, n, operands, 2 * batch * m * n * k)
+    if tile.matrix_threads:
+        return Launch("matmul_matrices", groups, constants | _matrices(target), n, operands, flops)
+    return Launch("matmul", groups, constants, n, operands, flops)
+
+
+def _matvec(node: Node, target: Target) -> Launch:
+    normed, flip = "epsilon" in node.attrs, node.attrs["flip_b"]
+    row, *matrices = node.inputs[: -1 if normed else None]
+    places, vectors, most = ceil_div(node.size, 4), ceil_div(row.size, 4), min(target.adapter.threads, 256)
+    # Neighbouring threads read neighbouring numbers: along the inner side if the matrix is flipped, and else across.
+    wanted = min(max(ceil_div(4 * target.choices.width, places), 8 if flip else 1), ceil_div(vectors, 2))
+    side_by_side = 4 if target.choices.width >= 2**15 and not flip else 8
+    lanes = target.lanes(wanted, most // side_by_side) if target.family.cooperative else 1
+    threads = max(lanes * side_by_side, THREADS if target.family.cooperative else 16)
+    starts = list(itertools.accumulate((matrix.size // row.size for matrix in matrices), initial=0))
+    constants = {
+        **_lanes(threads, lanes, 1 if flip else threads // lanes, None),
+        **{f"START_{n}": starts[min(n, len(matrices))] for n in (1, 2)},
+        "MATRICES": len(matrices),
+        "N": node.size,
+        "K": row.size,
+        "TURNS": ceil_div(vectors, lanes),
+        "FLIP_B": flip,
+        "NORMED": normed,
+        "EPSILON": float(node.attrs.get("epsilon", 0)),
+    }
+    operands = {"a": (row, row.size)} | {f"w{n}": (matrix, matrix.shape[-1]) for n, matrix in enumerate(matrices)}
+    operands |= {"raw": (node.inputs[-1], row.size)} if normed else {}
+    return Launch(
+        "matvec", ceil_div(places, threads // lanes), constants, node.size, operands, 2 * node.size * row.size
+    )
+
+
+def _attend_in_place(node: Node, target: Target) -> Launch:
+    (rows, count, heads, size), (_, capacity, _, shared, _) = node.shape, node.inputs[3].shape
+    cooperative = target.family.cooperative
+    slices = math.gcd(size // 4, 4 if cooperative else 16)
+    places = node.size // (4 * slices)
+    wanted = min(ceil_div(4 * target.choices.width, places), ceil_div(capacity, 4))
+    lanes = target.lanes(wanted, min(target.adapter.threads, 256) // 4) if cooperative else 1
+    threads = max(4 * lanes, target.family.attention_threads)
+    constants = {
+        **_lanes(threads, lanes, threads // lanes, None),
+        "ROWS": rows,
+        "COUNT": count,
+        "HEADS": heads,
+        "KEY_HEADS": shared,
+        "CAPACITY": capacity,
+        "VECTORS": size // 4,
+        "SLICES": slices,
+        "SCALE": size**-0.5,
+    }
+    operands = {name: (source, size) for name, source in zip(("q", "k", "v", "store"), node.inputs, strict=False)}
+    operands["start"] = node.inputs[4], 1
+    return Launch("cache", ceil_div(places, threads // lanes), constants, size, operands, 2 * node.size * capacity)
+
+
+def _matrices(target: Target) -> dict[str, Any]:
+    adapter = target.adapter
+    shape = {"MATRIX_M": adapter.matrix_m, "MATRIX_N": adapter.matrix_n, "MATRIX_K": adapter.matrix_k}
+    threads = {"SUBGROUP": adapter.matrix_threads, "THREADS": 4 * adapter.matrix_threads}
+    return {**shape, **threads, "HALF": True, "ROLLED": adapter.software}  # which takes minutes over unrolled products
 
 
 def _attention(node: Node, target: Target) -> Launch:
     batch, time, heads, size = node.shape
-    family, vectors = target.family, ceil_div(size, 4)
     kind, names, products = {
         "attention": ("forward", ["q", "k", "v"], 2),
         "attention_queries": ("queries", ["q", "k", "v", "g", "y", "notes"], 3),
         "attention_keys": ("keys", ["q", "k", "v", "g", "notes"], 4),
     }[node.op]
-    # With few positions to go round, each is shared among more threads.
-    crowded = (
-        batch * time * heads * vectors >= 2 * family.attention_rows * family.attention_slices * target.choices.width
-    )
-    rows = family.attention_rows if crowded else 1
-    lanes = target.lanes(ceil_div(vectors, family.attention_slices), 32)
-    slices, threads = ceil_div(vectors, lanes), max(family.attention_threads, 4 * lanes)
-    block = max(min(16, power_of_two(256 // (slices * lanes) + 1) // 2), 4)
-    stride = 2 if 2 * lanes <= target.subgroup else 1  # neighbours that read one address halve the cost of the read
-    constants = {
-        **_lanes(threads, lanes, stride, target),
+    constants: dict[str, Any] = {
         "PASS": kind,
         "IS_FORWARD": kind == "forward",
         "BATCH": batch,
@@ -136,15 +190,34 @@ def _attention(node: Node, target: Target) -> Launch:
         "SIZE": size,
         "SCALE": size**-0.5,
         "RATE": float(node.attrs["rate"]),
-        "ROWS": rows,
+    }
+    operands = {name: (source, source.shape[-1]) for name, source in zip(names, node.inputs, strict=False)}
+    if fitted := target.matrix_attention(size, node.relaxed):
+        (width, block), file, tile = fitted, "attention_matrices", 4 * target.adapter.matrix_m
+        constants |= _matrices(target) | {"WIDTH": width, "BLOCK": block}
+        constants["FETCHES"] = ceil_div(block * width // 4, constants["THREADS"])
+    else:
+        constants |= _attention_lanes(batch * time * heads, ceil_div(size, 4), target)
+        file, tile = "attention", constants["THREADS"] // constants["LANES"] * constants["ROWS"]
+    return Launch(file, batch * heads * ceil_div(time, tile), constants, size, operands, products * node.size * time)
+
+
+def _attention_lanes(positions: int, vectors: int, target: Target) -> dict[str, Any]:
+    """With few positions to go round, each is shared among more threads."""
+    family = target.family
+    crowded = positions * vectors >= 2 * family.attention_rows * family.attention_slices * target.choices.width
+    lanes = target.lanes(ceil_div(vectors, family.attention_slices), 32)
+    slices, threads = ceil_div(vectors, lanes), max(family.attention_threads, 4 * lanes)
+    block = max(min(16, power_of_two(256 // (slices * lanes) + 1) // 2), 4)
+    stride = 2 if 2 * lanes <= target.subgroup else 1  # neighbours that read one address halve the cost of the read
+    return {
+        **_lanes(threads, lanes, stride, target),
+        "ROWS": family.attention_rows if crowded else 1,
         "SLICES": slices,
         "BLOCK": block,
         "SHARED": family.cooperative and vectors <= 64,
         "FETCHES": ceil_div(block * slices * lanes, threads),
     }
-    operands = {name: (source, source.shape[-1]) for name, source in zip(names, node.inputs, strict=False)}
-    groups = batch * heads * ceil_div(time, threads // lanes * rows)
-    return Launch("attention", groups, constants, size, operands, products * node.size * time)
 
 
 def _scatter(node: Node, target: Target) -> Launch:
@@ -163,8 +236,19 @@ def _scatter(node: Node, target: Target) -> Launch:
 
 
 def _sample(node: Node, target: Target) -> Launch:
-    chances, settings = node.inputs
-    lanes = target.lanes(ceil_div(chances.size, 16))
-    constants = {**_lanes(lanes, lanes, 1, target), "COLUMNS": chances.size, "TURNS": ceil_div(chances.size, 4 * lanes)}
-    operands = {"chances": (chances, chances.size), "settings": (settings, 4)}
-    return Launch("sample", 1, constants, 1, operands, chances.size)
+    probabilities, settings = node.inputs
+    columns = probabilities.shape[-1]
+    lanes = target.lanes(ceil_div(columns, 16))
+    constants = {**_lanes(lanes, lanes, 1, target), "COLUMNS": columns, "TURNS": ceil_div(columns, 4 * lanes)}
+    operands = {"probabilities": (probabilities, columns), "settings": (settings, 4)}
+    return Launch("sample", node.size, constants, 1, operands, probabilities.size)
+
+
+_SPECIAL = {
+    "matmul": _matmul,
+    "matvec": _matvec,
+    "attend_in_place": _attend_in_place,
+    "scatter": _scatter,
+    "sample": _sample,
+    "sample_rows": _sample,
+}

@@ -1,11 +1,15 @@
 """Rewrites a graph into the ops that the shaders have, and cuts long sums into parts that run side by side."""
 
-from chalklm.backends.rewriting import copy, reduction, reduction_shape, reshape, separate_results
-from chalklm.backends.sizes import ceil_div
 from chalklm.backends.webgpu.choices import Target
+from chalklm.backends.webgpu.memory import piece_length
+from chalklm.backends.webgpu.row_products import with_row_products
+from chalklm.compiler.caching import cache_in_place
+from chalklm.compiler.rewriting import as_reduction, copy, reduction, reduction_shape, reshape, separate_results
+from chalklm.compiler.sizes import ceil_div
 from chalklm.graph import Graph, Node
 
-_FUSED = {"relu2", "gelu", "pick", "pack", "sample", "softmax", "logsumexp", "rms_norm", "rms_norm_gradient"}
+_SAMPLES = {"sample", "sample_rows"}
+_FUSED = {"relu2", "gelu", "pick", "pack", "softmax", "logsumexp", "rms_norm", "rms_norm_gradient", *_SAMPLES}
 LARGEST_HEAD = 512
 LONGEST_TURNS = 64  # what one thread of a reduction adds up before the sum is cut into parts
 
@@ -16,7 +20,8 @@ def prepare(graph: Graph, target: Target) -> Graph:
             return node.shape[-1] % 4 == 0
         return node.shape[-1] <= LARGEST_HEAD if node.op.startswith("attention") else node.op in _FUSED
 
-    return separate_results(graph.expand(has_kernel).rewrite(lambda node: _lower(node, target)).expand(has_kernel))
+    graph = with_row_products(cache_in_place(graph).expand(has_kernel), piece_length(target.adapter))
+    return separate_results(graph.rewrite(lambda node: _lower(node, target)).expand(has_kernel))
 
 
 def _lower(node: Node, target: Target) -> Node:
@@ -40,14 +45,10 @@ def _lower(node: Node, target: Target) -> Node:
 
 
 def _matmul(node: Node, target: Target) -> Node:
-    a, b = node.inputs
     batch, m, n = (1, *node.shape)[-3:]
-    k = a.size // (batch * m)
-    if m == 1:  # a row times a matrix, as in generation, is a plain reduction
-        axis, spread = (2, (batch, 1, k)) if node.attrs["flip_b"] else (1, (batch, k, 1))
-        matrix = reshape(b, batch, *b.shape[-2:])
-        terms = Node("mul", [Node("broadcast", [reshape(a, *spread)], matrix.shape), matrix], matrix.shape)
-        return reshape(_reduce(reduction("sum", terms, axis), target), *node.shape)
+    k = node.inputs[0].size // (batch * m)
+    if m == 1:
+        return reshape(_reduce(as_reduction(node), target), *node.shape)
     tile, parts = target.matmul(batch, m, n, k, node.relaxed)
     node.attrs["tile"] = tile
     return _in_parts(node, k, parts, tile.depth, target)

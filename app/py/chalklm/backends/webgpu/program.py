@@ -12,9 +12,8 @@ from chalklm.backends.tables import join_feeds, split_results
 from chalklm.backends.webgpu.bindings import MOST_ARGUMENTS
 from chalklm.backends.webgpu.buffers import Buffers
 from chalklm.backends.webgpu.device import Dispatch, Replay, Shader
-from chalklm.backends.webgpu.lowering import Lowered, describe
-from chalklm.backends.webgpu.memory import Storage
-from chalklm.graph import Variable
+from chalklm.backends.webgpu.lowering import Lowered
+from chalklm.graph import Node, Variable
 
 # One submit holds about this much work, far below what a watchdog allows, and leaves the desktop its turns.
 SUBMIT_SECONDS = 0.03
@@ -23,6 +22,7 @@ MOST_DISPATCHES = 400  # in one submit, so that the device can start while the r
 
 class WebGPUProgram(RecordedProgram):
     def __init__(self, lowered: Lowered, buffers: Buffers) -> None:
+        super().__init__(lowered.graph)
         self.lowered, self.buffers, self.device = lowered, buffers, buffers.device
         self._replay = -1
         self._owned: list[int] = []
@@ -31,9 +31,11 @@ class WebGPUProgram(RecordedProgram):
         self._free.atexit = False
 
     async def record(self) -> None:
-        graph, places, sources = self.lowered.graph, self.lowered.memory.places, self.lowered.sources
-        self._scratch += self.buffers.borrow(self.lowered.memory.scratch)
-        handles = {storage: self._allocate(storage) for storage in dict.fromkeys(s for s, _ in places.values())}
+        graph, memory, sources = self.lowered.graph, self.lowered.memory, self.lowered.sources
+        self._scratch += self.buffers.scratch.borrow([slot.size for slot in memory.scratch])
+        scratch = dict(zip(memory.scratch, self._scratch, strict=True))
+        handles = {owner: [scratch[slot] for slot in slots] for owner, slots in memory.slots.items()}
+        handles.update({node: self._allocate(node) for node in memory.given})
         arguments = np.zeros((max(len(sources), 1), MOST_ARGUMENTS), np.uint32)
         numbers: dict[str, int] = {}
         shaders: list[Shader] = []
@@ -44,24 +46,21 @@ class WebGPUProgram(RecordedProgram):
                 shaders.append({"code": source.code, "bindings": source.kinds})
             work = launch.flops + 10 * self.lowered.traffic(kernel)  # a GPU does about ten flops in a byte's time
             load = max(work / self.lowered.target.choices.flops / SUBMIT_SECONDS, 1 / MOST_DISPATCHES)
-            bound = [handle for storage in source.storages for handle in handles[storage]]
+            bound = [handle for owner in source.owners for handle in handles[owner]]
             dispatches.append({"shader": numbers[source.code], "buffers": bound, "groups": source.groups, "load": load})
         self._owned.append(table := self.device.create_buffer(arguments.nbytes))
         self.device.write(table, arguments.reshape(-1).view(np.uint8).data)
         feeds, results = (
-            [span for node in nodes.values() for span in self.buffers.spans(handles[places[node][0]], node.size)]
+            [span for x in nodes.values() for span in self.buffers.spans(handles[memory.places[x][0]], x.size)]
             for nodes in (graph.inputs, graph.outputs)
         )
         replay = Replay(shaders=shaders, dispatches=dispatches, arguments=table, feeds=feeds, results=results)
         self._replay = await self.device.create_replay(replay)
         self._owned.append(self._replay)
 
-    def _allocate(self, storage: Storage) -> list[int]:
-        node = storage.node
+    def _allocate(self, node: Node) -> list[int]:
         if isinstance(node, Variable):
             return self.buffers.variables[node]
-        if storage.slots:
-            return [self._scratch[slot] for slot in storage.slots]
         handles = self.buffers.create(node.size)
         self._owned += handles
         if node.op == "constant":
@@ -69,6 +68,7 @@ class WebGPUProgram(RecordedProgram):
         return handles
 
     def run(self, feeds: Arrays | None = None, times: int = 1) -> Awaitable[Arrays]:
+        self.starting()
         inputs = self.lowered.graph.inputs
         table = join_feeds((np.reshape((feeds or {})[name], (times, inputs[name].size)) for name in inputs), times)
         return in_background(self._split(self.device.run(self._replay, times, table.view(np.uint8).data), times))
@@ -84,7 +84,7 @@ class WebGPUProgram(RecordedProgram):
         await self.run(feeds)
         times = await self.device.profile(self._replay)
         return [
-            {"name": describe(kernel), "seconds": seconds, "flops": launch.flops, "bytes": self.lowered.traffic(kernel)}
+            {"name": kernel.name, "seconds": seconds, "flops": launch.flops, "bytes": self.lowered.traffic(kernel)}
             for (kernel, launch), seconds in zip(self.lowered.steps, times, strict=True)
         ]
 
@@ -94,4 +94,4 @@ class WebGPUProgram(RecordedProgram):
 
 def _free(buffers: Buffers, owned: list[int], scratch: list[int]) -> None:
     buffers.destroy(owned)
-    buffers.give_back(scratch)
+    buffers.scratch.give_back(scratch)
