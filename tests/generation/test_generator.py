@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,9 +8,10 @@ import torch
 
 from chalklm.errors import ChalkError
 from chalklm.generation import Generator, Sampling, Search, beam_search
+from chalklm.generation.sampling import plain_sampler
 from chalklm.inspection import look
 from chalklm.models import GPT, LanguageModel, Parameter
-from chalklm.ops import arange, concat
+from chalklm.ops import arange, causal_attention, concat, graph_of, rope, softmax, where
 from tests.small import TOKENISER, drawn, small_model
 
 pytestmark = pytest.mark.anyio
@@ -47,9 +49,9 @@ class Fixed(LanguageModel):
         return ids[..., None] * 0 + self.scores
 
 
-def fixed(backend, chances, allowed=None):
-    model = small_model(kind=Fixed, vocabulary=len(chances))
-    model.scores.write(np.log(chances))
+def fixed(backend, probabilities, allowed=None):
+    model = small_model(kind=Fixed, vocabulary=len(probabilities))
+    model.scores.write(np.log(probabilities))
     return Generator(model, backend, allowed)
 
 
@@ -165,12 +167,12 @@ async def test_details_explain_each_draw_also_past_the_context(backend):
     details = await generator.details(PROMPT, ids, sampling)
     assert [detail.id for detail in details] == ids
     all_logs = await generator.next_log_probabilities(PROMPT, [ids[:n] for n in range(30)])
-    for detail, chances in zip(details, np.exp(all_logs), strict=True):
-        entropy = torch.distributions.Categorical(torch.tensor(chances)).entropy().item()
-        assert detail.probability == pytest.approx(chances[detail.id], abs=1e-5)
-        assert detail.loss == pytest.approx(-np.log(chances[detail.id]), abs=1e-4)
+    for detail, probabilities in zip(details, np.exp(all_logs), strict=True):
+        entropy = torch.distributions.Categorical(torch.tensor(probabilities)).entropy().item()
+        assert detail.probability == pytest.approx(probabilities[detail.id], abs=1e-5)
+        assert detail.loss == pytest.approx(-np.log(probabilities[detail.id]), abs=1e-4)
         assert detail.confidence == pytest.approx(1 - entropy / np.log(TOKENISER.allowed().sum()), abs=1e-4)
-        assert chances[: detail.id].sum() <= detail.draw < chances[: detail.id + 1].sum()
+        assert probabilities[: detail.id].sum() <= detail.draw < probabilities[: detail.id + 1].sum()
 
 
 async def test_embeddings_are_the_mean_of_the_last_hidden_states(backend):
@@ -203,3 +205,93 @@ async def test_one_beam_is_greedy_and_can_finish_its_word(backend):
     space = greedy[8]
     *_, (beam,) = [beams async for beams in beam_search(generator, PROMPT, Search(1, 2), word_starts=[space])]
     assert list(beam.ids) == greedy[: greedy.index(space, 2)]
+
+
+def counting_plans(backend, monkeypatch):
+    built, build = [], backend.build
+    monkeypatch.setattr(backend, "build", lambda graph, half: built.append(graph) or build(graph, half))
+    return built
+
+
+def above_the_mean(logits, temperature):
+    return softmax(where(logits < logits.mean(), -1e9, logits) / temperature)
+
+
+@pytest.mark.parametrize(
+    ("options", "sampler"),
+    [
+        ({"context": 48}, plain_sampler),
+        ({"recipe": "v1", "position": "learned"}, above_the_mean),
+        ({"kind": Shifting}, plain_sampler),
+    ],
+)
+async def test_each_row_of_a_batch_is_what_it_gives_alone(backend, options, sampler):
+    generator, sampling = Generator(lively(**options), backend, sampler=sampler), Sampling(20, 1.0, top_k=9, seed=7)
+    prompts = [PROMPT, [17], list(range(5, 25)) * 2, PROMPT, [9] * 8]  # one of them runs past the context
+    whole = [await drawn(generator, prompt, replace(sampling, seed=7 + row)) for row, prompt in enumerate(prompts)]
+    assert await generator.generate_batch(prompts, sampling) == whole and whole[0] != whole[3]
+    stops = [{text[3 * row]} for row, text in enumerate(whole)]
+    ended = [text[: text.index(*stop) + 1] for text, stop in zip(whole, stops, strict=True)]
+    assert await generator.generate_batch(prompts, sampling, stops, keep_stop=True) == ended
+    assert await generator.generate_batch([PROMPT] * 2, sampling, stops[3], seeds=[10, 10]) == [ended[3][:-1]] * 2
+    assert await generator.generate_batch([], sampling) == []
+    with pytest.raises(ChalkError, match="as many seeds"):
+        await generator.generate_batch(prompts, sampling, seeds=[1])
+
+
+async def test_rounds_follow_an_adapter_in_training_and_compile_nothing_new(backend, monkeypatch):
+    model, chance = lively(context=64), np.random.default_rng(1)
+    adapter = model.adapters.create("policy", rank=2)
+    model.adapters.attach("policy")
+    generator, sampling, texts = Generator(model, backend), Sampling(8, seed=0), []
+    nudge = graph_of(lambda: [b.assign(b + chance.normal(0, 0.1, b.shape)) for _, b in adapter.pairs.values()] and None)
+    step = await backend.compile(nudge)
+    await generator.generate_batch([PROMPT] * 4, sampling)
+    built = counting_plans(backend, monkeypatch)
+    for lengths in (3, 3, 3, 3), (9, 1, 20), (2, 5, 7, 11):
+        await step.run()
+        prompts = [(PROMPT * 9)[:length] for length in lengths]
+        texts = await generator.generate_batch(prompts, sampling)
+        assert not built
+        assert texts == await Generator(model, backend, use_cache=False).generate_batch(prompts, sampling)
+        built.clear()
+
+
+async def test_the_cache_grows_with_the_text_and_earlier_turns_are_not_read_again(backend, monkeypatch):
+    model, sampling, prompt = lively(context=2048, layers=1), Sampling(12, seed=1), list(range(5, 25)) * 25
+    generator, plain = Generator(model, backend), Generator(model, backend, use_cache=False)
+    reply = await drawn(generator, prompt, sampling)
+    decoder = generator._decoders[1]
+    assert decoder.capacity == 512 and reply == await drawn(plain, prompt, sampling)
+    fill, chunks = decoder.plans._programs["fill"], []
+    monkeypatch.setattr(fill, "run", lambda feeds, run=fill.run: chunks.append(feeds["start"].item()) or run(feeds))
+    for turn in prompt[:490] + PROMPT, prompt + reply + PROMPT:
+        assert await drawn(generator, turn, sampling) == await drawn(plain, turn, sampling)
+    assert chunks == [480] and generator._decoders[1].capacity == 1024
+
+
+class Grouped(GPT):
+    """Four query heads share two heads of keys and values."""
+
+    def forward(self, ids):
+        x = self.embedding[ids]
+        q = rope(x.reshape(*ids.shape, 4, 4), halves=True)
+        return (x + causal_attention(q, q[:, :, :2], q[:, :, 2:]).reshape(*x.shape)) @ self.embedding.T
+
+
+async def test_shared_heads_are_cached_once(backend):
+    model, sampling = lively(kind=Grouped), Sampling(12, seed=1)
+    generator, plain = Generator(model, backend), Generator(model, backend, use_cache=False)
+    prompts = [PROMPT, [4, 5]]
+    assert await generator.generate_batch(prompts, sampling) == await plain.generate_batch(prompts, sampling)
+    assert [store.shape for store in generator._decoders[2]._stores] == [(2, 16, 2, 2, 4)]
+
+
+async def test_a_prompt_that_is_broken_off_spoils_no_later_text(backend):
+    model, sampling, first, second = lively(context=128), Sampling(5, seed=1), [7, 8, 9] * 30, [4, 5] * 50
+    generator = Generator(model, backend)
+    wanted = await drawn(generator, first, sampling)
+    reading = asyncio.ensure_future(drawn(generator, second, sampling))
+    await asyncio.sleep(0)
+    reading.cancel()
+    assert await drawn(generator, first, sampling) == wanted and reading.cancelled()

@@ -45,7 +45,7 @@ def forward(weights, heads, ids, off=()):
     return seen
 
 
-def chances(logits, allowed, temperature=1.0, top_p=1.0):
+def probabilities(logits, allowed, temperature=1.0, top_p=1.0):
     shares = softmax(np.where(allowed, logits[: len(allowed)] / temperature, -np.inf))
     likelier = (shares * (shares > shares[:, None])).sum(1)
     kept = shares * (likelier < top_p) if top_p < 1 else shares

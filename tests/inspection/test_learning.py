@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chalklm import ChalkError
-from chalklm.commands import checkpoint, inside, learnt, train
+from chalklm.commands import inside, learnt, library, train
 from chalklm.commands.model import Choices
 from chalklm.inspection.copies import TrainingText
-from chalklm.tokenisers import CharTokeniser, train_tokeniser
+from chalklm.tokenisers import BPETokeniser, CharTokeniser
 from tests.inspection import by_hand
 from tests.small import TEXT, assert_same, reading
 
@@ -28,24 +28,26 @@ async def trained(text=TEXT, until=10, **changes):
     return session
 
 
-@pytest.mark.parametrize("changes", [{}, {"optimiser": "adamw", "dropout": 0.2}])
-async def test_a_rehearsed_step_is_the_step_that_is_then_taken(changes):
+@pytest.mark.parametrize(("changes", "skip"), [({}, 0), ({"optimiser": "adamw", "dropout": 0.2}, 3)])
+async def test_a_previewed_step_is_the_step_that_is_then_taken(changes, skip):
     session = await trained(**changes)
-    model, trainer = session.held.model, session.held.trainer
-    before, (windows, _) = await model.read_weights(), trainer.batches.take(trainer.position, 4)
-    rehearsed = await learnt.step(session)
+    model, run = session.run.model, session.run
+    before, (inputs, targets, _) = await model.read_weights(), run.batches().batch(run.step + skip)
+    windows = np.concatenate([inputs[:, :1], targets], 1)
+    previewed = await learnt.step(session, skip)
     assert_same(await model.read_weights(), before)
-    await train.resume(session, until=rehearsed.step, samples=False)
+    await learnt.take_step(session, skip)
+    assert run.step == previewed.step
     after = await model.read_weights()
 
     for weights, field in ((before, "loss"), (after, "loss_after")):
         expected = by_hand.losses(weights, 2, windows)
-        each = [[getattr(one, field) for one in text.predictions] for text in rehearsed.texts]
+        each = [[getattr(one, field) for one in text.predictions] for text in previewed.texts]
         np.testing.assert_allclose(each, expected, atol=1e-4)
-        assert getattr(rehearsed, field) == pytest.approx(expected.mean(), abs=1e-4)
+        assert getattr(previewed, field) == pytest.approx(expected.mean(), abs=1e-4)
     guesses = by_hand.forward(before, 2, windows[1, :-1]).logits.argmax(1)
-    assert [one.guess.id for one in rehearsed.texts[1].predictions] == guesses.tolist()
-    for weight in rehearsed.weights:
+    assert [one.guess.id for one in previewed.texts[1].predictions] == guesses.tolist()
+    for weight in previewed.weights:
         name, (now, gradient, change) = weight.name, weight.corner.reshape(3, 8, 12)
         np.testing.assert_array_equal(now, before[name][:8, :12])
         np.testing.assert_allclose(change, (after[name] - before[name])[:8, :12], atol=1e-6)
@@ -65,23 +67,23 @@ async def test_looking_during_training_leaves_the_run_as_it_would_have_been():
         await inside.surprise(session, "the cat")
     await running
     assert any(1 < step < 30 for step in steps)
-    assert_same(await session.held.model.read_weights(), await (await trained(until=30)).held.model.read_weights())
+    assert_same(await session.run.model.read_weights(), await (await trained(until=30)).run.model.read_weights())
 
 
 async def test_a_step_that_would_overflow_gets_a_sentence():
     session = await trained()
-    head = session.held.model.head
+    head = session.run.model.head
     head.write(await head.read() * 1e30)
     with pytest.raises(ChalkError, match="lower learning rate"):
         await learnt.step(session)
 
 
-async def test_a_saved_run_is_rehearsed_only_with_its_own_text(tmp_path):
+async def test_a_saved_run_is_previewed_only_with_its_own_text(tmp_path):
     session = await trained()
-    (tmp_path / "model.zip").write_bytes(await checkpoint.save(session))
+    (tmp_path / "model.zip").write_bytes(await library.save(session))
     same, other = await reading(), await reading(TEXT[::-1])
     for opened in (same, other):
-        await checkpoint.open_file(opened, tmp_path / "model.zip")
+        await library.open_file(opened, tmp_path / "model.zip")
     assert (await learnt.step(same)).loss_after == (await learnt.step(session)).loss_after
     with pytest.raises(ChalkError, match="on another text"):
         await learnt.step(other)
@@ -91,14 +93,14 @@ async def test_a_saved_run_is_rehearsed_only_with_its_own_text(tmp_path):
 
 async def test_surprise_is_each_tokens_loss_and_unknown_characters_are_named():
     session = await trained()
-    tokeniser, weights = session.held.tokeniser, await session.held.model.read_weights()
+    tokeniser, weights = session.run.tokeniser, await session.run.model.read_weights()
     found, ids = await inside.surprise(session, "the ☃ox saw"), tokeniser.encode("the ox saw").tolist()
-    shares = [by_hand.chances(row, tokeniser.allowed()) for row in by_hand.forward(weights, 2, ids).logits]
+    shares = [by_hand.probabilities(row, tokeniser.allowed()) for row in by_hand.forward(weights, 2, ids).logits]
     first, *rest = found.texts[0]
     assert (first.loss, found.unknown) == (None, ["☃"])
     expected = [-np.log(row[token]) for row, token in zip(shares, ids[1:], strict=False)]
     assert [token.loss for token in rest] == pytest.approx(expected, abs=1e-4)
-    assert (await inside.expected(session, ids[:3]))[0].chance == pytest.approx(shares[2].max(), abs=1e-4)
+    assert (await inside.expected(session, ids[:3]))[0].probability == pytest.approx(shares[2].max(), abs=1e-4)
     assert (await inside.surprise(session, "")).loss is None
     with pytest.raises(ChalkError, match="at most 5,000"):
         await inside.surprise(session, "t" * 5001)
@@ -116,7 +118,7 @@ async def test_names_are_scored_and_matched_one_by_one():
 async def test_the_map_is_the_first_two_principal_components_and_holds_still():
     session = await trained()
     made = await learnt.embeddings(session)
-    rows = (await session.held.model.embedding.read())[[point.id for point in made.points]]
+    rows = (await session.run.model.embedding.read())[[point.id for point in made.points]]
     unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
     left, sizes, _ = np.linalg.svd(unit - unit.mean(0))
     places = np.array([(point.x, point.y) for point in made.points])
@@ -146,6 +148,6 @@ def test_copies_are_in_the_text_as_long_as_they_go_and_none_is_missed(learnt_fro
 
 
 async def test_a_copy_never_cuts_a_character_of_several_tokens():
-    tokeniser = train_tokeniser("bpe", [learnt_from := "hyvää yötä, kissa:🐈 nukkuu. "], 270)
+    tokeniser = BPETokeniser.train([learnt_from := "hyvää yötä, kissa:🐈 nukkuu. "], 270)
     passages = await TrainingText(tokeniser.encode(learnt_from), tokeniser).mark("hyvää yötä, kissa:🐕", 8)
     assert [(one.text, bool(one.source)) for one in passages] == [("hyvää yötä, kissa:", True), ("🐕", False)]

@@ -3,11 +3,9 @@ import asyncio
 import numpy as np
 import pytest
 
-from chalklm.backends import open_backend
 from chalklm.errors import ChalkError
-from chalklm.graph import tracing
 from chalklm.models import GPT, GPTConfig, LanguageModel, Parameter
-from chalklm.ops import feed, gradients, make_graph, tanh
+from chalklm.ops import grad, graph_of, tanh
 
 CONFIG = GPTConfig(12, context=6, layers=1, heads=2, width=8, position="learned", bias=True)
 IDS = np.array([[1, 5, 7, 2, 11, 0]], np.float32)
@@ -26,10 +24,7 @@ class Odd(LanguageModel):
 
 
 async def logits_of(model):
-    with tracing(fresh=True):
-        graph = make_graph({"logits": model.logits(feed("ids", IDS.shape))})
-    program = await (await open_backend("numpy")).compile(graph)
-    return (await program.once(ids=IDS))["logits"]
+    return model(IDS).numpy()
 
 
 def fill(adapter):
@@ -54,8 +49,6 @@ def test_attached_equals_merged_and_detached_equals_the_base(kind):
             weights[name] = weights[name] + await a.read() @ await b.read() * 1.5
         by_hand.write_weights(weights)
         np.testing.assert_allclose(await logits_of(by_hand), attached, atol=2e-5)
-        for name, merged in (await model.adapters.merged_weights()).items():
-            np.testing.assert_allclose(merged, weights[name], atol=1e-6)
 
         model.adapters.detach()
         np.testing.assert_array_equal(await logits_of(model), base)
@@ -70,9 +63,7 @@ def test_nothing_as_large_as_a_covered_weight_is_computed():
     model = GPT(GPTConfig(400, context=2, layers=1, heads=2, width=64))
     adapter = model.adapters.create("thin", rank=2, weights=["*"])
     model.adapters.attach("thin")
-    with tracing(fresh=True):
-        found = gradients(model.logits(feed("ids", (1, 2))).sum(), list(adapter.parameters().values()))
-        graph = make_graph({str(n): part for n, part in enumerate(found)})
+    graph = graph_of(lambda ids: grad(model.logits(ids).sum(), adapter.parameters()), ids=(1, 2))
     assert max(node.size for node in graph.nodes if node.inputs) < 64 * 64
 
 

@@ -1,4 +1,4 @@
-"""Edited model files: the examples, mistakes, the console, and checkpoints that hold code."""
+"""Edited model files: the examples, mistakes, and checkpoints that hold code."""
 
 import asyncio
 import io
@@ -12,23 +12,33 @@ from fastapi.testclient import TestClient
 
 import chalklm
 from chalklm.cli import main
-from chalklm.commands import architecture, checkpoint, code, console, inside, learnt, library, train, tune
+from chalklm.commands import code, inside, learnt, library, train
 from chalklm.commands.model import Choices
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import read_checkpoint, write_checkpoint
 from chalklm.generation import Generator, Sampling
+from chalklm.inspection.review import PEEKS
 from chalklm.models import GPTConfig, make_model
 from chalklm.models import code as model_code
 from chalklm.server.app import create_app
 from chalklm.server.settings import Settings
-from chalklm.training import Tuning
+from chalklm.training.tuning import Request, Tuning
 from tests.small import TEXT, assert_same, drawn, reading
 
 pytestmark = pytest.mark.anyio
 
 ORIGINAL = model_code.original_source()
-NAMES = ["no_attention", "no_positions", "gated_mlp", "sliding_window", "bigram", "own_optimiser"]
+NAMES = [
+    "no_attention",
+    "no_positions",
+    "gated_mlp",
+    "sliding_window",
+    "bigram",
+    "own_optimiser",
+    "experts",
+    "batch_norm",
+]
 EXAMPLES = {name: (files("chalklm.examples") / f"{name}.py").read_text(encoding="utf-8") for name in NAMES}
 SIZES = {"width": 16, "context": 12, "layers": 1, "batch": 4, "steps": 40, "validate_every": 0}
 CHOICES = Choices("tiny", changes=SIZES)
@@ -56,7 +66,11 @@ async def session():
 
 async def trained(session, source, until=None):
     await train.start(session, replace(CHOICES, code=source), until, samples=False)
-    return session.held
+    return session.run
+
+
+async def reviewed(session, source):
+    return await code.review(session, replace(CHOICES, code=source))
 
 
 async def noisy(session, source):
@@ -74,20 +88,20 @@ async def test_the_original_file_is_the_original_model(session):
 
 @pytest.mark.parametrize("name", NAMES)
 async def test_an_example_learns_is_seen_inside_and_resumes_from_its_checkpoint(session, name):
-    review = await code.review(session, CHOICES, EXAMPLES[name])
+    review = await reviewed(session, EXAMPLES[name])
     assert not review.remarks
-    change = {"no_attention": -4 * 16 * 16, "gated_mlp": 4 * 16 * 16}.get(name, 0)
+    change = {"no_attention": -4 * 16 * 16, "gated_mlp": 4 * 16 * 16, "experts": 3 * 8 * 16 * 16 + 64}.get(name, 0)
     held = await trained(session, EXAMPLES[name], 30)
     expected = held.model.config.vocab_size**2 if name == "bigram" else review.original_parameters + change
-    assert review.parameters == expected == (await architecture.held(session)).parameters
+    assert review.parameters == expected == (await inside.architecture(session)).parameters
     assert await inside.follow(session, held.tokeniser.encode("the cat").tolist())
     assert await learnt.step(session)
-    saved, other = await checkpoint.save(session), await reading()
-    await checkpoint.open(other, "m.zip", saved, run_code=True)
+    saved, other = await library.save(session), await reading()
+    await library.open_bytes(other, "m.zip", saved, run_code=True)
     for each in (session, other):
         await train.resume(each, samples=False)
-    assert_same(await held.model.read_weights(), await other.held.model.read_weights())
-    losses = held.history().losses
+    assert_same(await held.model.read_weights(), await other.run.model.read_weights())
+    losses = held.history.losses
     assert np.mean(losses[-4:]) < 0.8 * losses[0]
 
 
@@ -114,7 +128,7 @@ async def test_the_files_optimiser_takes_the_step(session):
     held = await trained(session, EXAMPLES["own_optimiser"], 1)
     start = await make_model(held.model.config).initialise(0).read_weights()
     moved = np.abs((await held.model.read_weights())["head"] - start["head"])
-    np.testing.assert_allclose(moved, 0.1 * held.trainer.settings.rate, rtol=1e-4)
+    np.testing.assert_allclose(moved, 0.1 * held.settings.learning_rate, rtol=1e-4)
 
 
 MIXERS = {
@@ -162,13 +176,13 @@ async def test_a_model_that_mixes_positions_its_own_way_writes_what_its_whole_wi
 async def test_a_mistake_is_told_at_its_line_and_the_model_in_hand_stays(session, monkeypatch, line, words):
     monkeypatch.setattr(model_code, "LOOP_SECONDS", 0.05)
     held, source = await trained(session, None, 1), edited(MIX, f"        {line}\n")
-    review = await code.review(session, CHOICES, source)
+    review = await reviewed(session, source)
     (remark,) = review.remarks
     assert (remark.severity, remark.line, review.parameters) == ("error", line_of(source, line), None)
     assert words in remark.text and "\n" not in remark.text
     with pytest.raises(ChalkError, match=f"model.py, line {remark.line}: "):
         await trained(session, source)
-    assert session.held is held
+    assert session.run is held
 
 
 @pytest.mark.parametrize(
@@ -181,13 +195,13 @@ async def test_a_mistake_is_told_at_its_line_and_the_model_in_hand_stays(session
     ],
 )
 async def test_a_model_that_can_see_later_tokens_is_warned_of(session, line, peeks):
-    review = await code.review(session, CHOICES, before_the_mlp("from chalklm.ops import arange, random", line))
-    assert [remark.text for remark in review.remarks] == [code.PEEKS] * peeks
+    review = await reviewed(session, before_the_mlp("from chalklm.ops import arange, random", line))
+    assert [remark.text for remark in review.remarks] == [PEEKS] * peeks
 
 
 async def test_a_wrong_size_is_traced_to_the_module_that_has_it(session):
     source = edited("self.up = Linear(config, config.width,", "self.up = Linear(config, 7,")
-    (remark,) = (await code.review(session, CHOICES, source)).remarks
+    (remark,) = (await reviewed(session, source)).remarks
     assert remark.line == line_of(source, "y = x @ self.weight") and line_of(source, "self.up(x)") in remark.related
     assert "self.weight is 7 × 64 (4 times the width). This happened in blocks.0.mlp.up." in remark.text
 
@@ -197,16 +211,17 @@ async def test_a_wrong_size_is_traced_to_the_module_that_has_it(session):
     [
         ("", "There is no model here"),
         (edited("        super().__init__(config)\n", ""), "must call super().__init__"),
-        (edited("@ head.T", ""), "must return a tensor of shape (4, 12, "),
+        (edited("@ head.T", ""), "gives 16 logits at each position"),
+        (edited("@ head.T", "[0] @ head.T"), "must return a tensor of shape (4, 12, "),
         (EXAMPLES["own_optimiser"].replace("gradients[name]", "gradients[0]"), "KeyError"),
         (edited(MIX, ""), "never used: blocks.0.attention.qkv.weight"),
         (before_the_mlp("x = x + Parameter(16)"), "shape (16,) belongs to no module"),
-        ("#" * 2**21, "at most 1 MB"),
+        ("#" * 2**21, "at most 1.05 MB"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 async def test_a_fault_of_the_whole_file_is_named(session, source, words):
-    (remark,) = (await code.review(session, CHOICES, source)).remarks
+    (remark,) = (await reviewed(session, source)).remarks
     assert words in remark.text
 
 
@@ -221,7 +236,7 @@ async def test_a_fault_of_the_whole_file_is_named(session, source, words):
 )
 async def test_pythons_own_randomness_draws_a_warning(session, imports, draw, warned):
     source = before_the_mlp(imports, f"x = x * {draw}", "print(x.shape)")
-    review = await code.review(session, CHOICES, source)
+    review = await reviewed(session, source)
     assert [(r.severity, r.line) for r in review.remarks] == [("warning", line_of(source, "x = x * " + draw))] * warned
     assert review.parameters and review.printed == "(4, 12, 16)\n"
 
@@ -231,27 +246,14 @@ async def test_a_model_with_random_numbers_validates_and_writes(session, accumul
     source = before_the_mlp("from chalklm.ops import random", "x = x + 0.1 * random(x.shape)")
     changes = SIZES | {"steps": 2, "validate_every": 1, "accumulate": accumulate}
     await train.start(session, Choices("tiny", changes=changes, code=source))
-    assert len(session.held.history().validation) == 2
-    assert len(session.held.samples[-1].text) > 10
-
-
-async def test_the_console_reads_and_changes_the_weights(session, monkeypatch):
-    monkeypatch.setattr(console, "LOOP_SECONDS", 0.05)
-    assert "no model yet" in (await console.run(session, "weights")).error
-    weights = await (await trained(session, None, 3)).model.read_weights()
-    await console.run(session, "total = float(weights['head'].sum())")
-    assert float((await console.run(session, "total")).printed) == weights["head"].sum()
-    for entry, words in [("weights['head'] *= np.nan", "not numbers"), ("while 1: pass", "ends"), ("1 +", "Syntax")]:
-        assert words in (await console.run(session, entry)).error
-    assert_same(await session.held.model.read_weights(), weights)
-    assert "changed" in (await console.run(session, "weights['head'][:] = 0")).printed
-    assert (await console.run(session, "print((await logits('the')).any())")).printed == "False\n"
+    assert len(session.run.history.validation) == 2
+    assert len(session.run.samples[-1].text) > 10
 
 
 async def test_fine_tuning_keeps_the_code(session):
     await trained(session, EXAMPLES["gated_mlp"], 2)
-    await tune.start(session, tune.Request(Tuning(), None, "refuse", {"steps": 2}), samples=False)
-    saved = read_checkpoint(io.BytesIO(await checkpoint.save(session)), "m.zip")
+    await train.finetune(session, Request(Tuning(), "refuse", {"steps": 2}), samples=False)
+    saved = read_checkpoint(io.BytesIO(await library.save(session)), "m.zip")
     assert saved.adapters and saved.code == EXAMPLES["gated_mlp"] and not saved.extras
 
 
@@ -308,4 +310,4 @@ def test_opening_a_file_gives_its_code_back_unrun(marking):
     (path, mark), session = marking, Session()
     answer = asyncio.run(library.open(session, [library.Files("m.zip", {"m.zip": io.BytesIO(path.read_bytes())})]))
     assert answer.code == zipfile.ZipFile(path).read("model.py").decode()
-    assert session.held is None and not mark.exists()
+    assert session.run is None and not mark.exists()

@@ -1,7 +1,7 @@
 import pytest
 
 from chalklm.errors import ChalkError
-from chalklm.training import plan_run
+from chalklm.training.presets import plan_run
 
 
 def test_a_large_model_on_a_short_text_gets_dropout_unless_the_user_decides():

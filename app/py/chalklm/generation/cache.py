@@ -1,18 +1,22 @@
-"""The KV cache, as a rewrite: from a graph over a whole window to a graph over one position.
+"""The KV cache, as a rewrite: from a graph over a whole window to a graph over a few positions of several texts.
 
 A node that depends on the tokens has a time axis, which is followed from op to op. Attention is the only op that
-may look along it, and it gets its earlier keys and values from the cache.
+may look along it, and it gets its earlier keys and values from the cache. So to every other op it is all the same
+which texts and positions lie along that axis.
 """
 
+import functools
 import math
 
-from chalklm.graph import Node
+from chalklm.graph import Node, Shape, Variable
 from chalklm.graph.graph import ancestry
 from chalklm.graph.kinds import POINTWISE
-from chalklm.ops import State, Tensor, arange, permute, where
-from chalklm.ops.attending import attend_to_cache
+from chalklm.ops import State, Tensor, arange, constant, permute
+from chalklm.ops.attending import unrepeated
+from chalklm.ops.caching import attend_to_cache, remember
+from chalklm.ops.primitives import resized
 
-_ALONG_LAST_AXIS = {"rms_norm", "softmax", "logsumexp", "rope"}
+_ALONG_LAST_AXIS = {"rms_norm", "softmax", "logsumexp", "rope", "argsort", "cumsum"}
 
 
 class MixesPositionsError(Exception):
@@ -24,46 +28,71 @@ class Cache:
 
     def __init__(self, ids: Tensor, logits: Tensor) -> None:
         self.ids, self.logits = ids.node, logits.node
-        self.nodes = ancestry([logits.node])
+        nodes = ancestry([logits.node])
+        self.weights = [node for node in nodes if isinstance(node, Variable)]
         self.axes = {ids.node: 1}
-        for node in self.nodes:
+        for node in nodes:
             if not self.axes.keys().isdisjoint(node.inputs):
                 self.axes[node] = _time_axis(node, [self.axes.get(source) for source in node.inputs])
         if self.axes.get(logits.node) != 1:
             raise MixesPositionsError
-        attentions = [node for node in self.axes if node.op == "attention"]
-        self.stores = {node: (State(node.shape), State(node.shape)) for node in attentions}
+        self._attentions = [node for node in self.axes if node.op == "attention"]
 
-    def fill(self) -> dict[State, Tensor]:
-        """Updates that store the whole window's keys and values."""
-        pairs = (zip(stores, node.inputs[1:], strict=True) for node, stores in self.stores.items())
-        return {store: Tensor(source) for pair in pairs for store, source in pair}
+    def shapes(self, rows: int, capacity: int) -> list[Shape]:
+        """Of the stores, one for each attention."""
+        pairs = (_keys_and_values(*map(Tensor, node.inputs[1:3])) for node in self._attentions)
+        return [(rows, capacity, 2, k.shape[0] * k.shape[2], k.shape[3]) for k, _ in pairs]
 
-    def advance(self, token: Tensor, position: Tensor) -> tuple[Tensor, dict[State, Tensor]]:
-        """The logits after one token (1,) at one position (1,), and the updates that store its keys and values."""
-        new = {self.ids: token.reshape(1, 1).node}
-        updates: dict[State, Tensor] = {}
+    def advance(self, tokens: Tensor, start: Tensor, stores: list[State]) -> Tensor:
+        """The logits (rows, count, vocabulary) after tokens (rows, count) that begin at the positions `start` (rows,).
+
+        Their keys and values go into the stores.
+        """
+        rows, count = tokens.shape
+        positions = start if count == 1 else (start[:, None] + arange(count)).reshape(-1)
+        store_of = dict(zip(self._attentions, stores, strict=True))
+        capacity = stores[0].shape[1] if stores else None
+
+        @functools.cache
+        def at(node: Node, axis: int) -> Node:
+            """What does not depend on the tokens, such as a table of positions, at the positions in hand."""
+            shape = resized(node.shape, axis, rows * count)
+            if node.op in ("fill", "broadcast"):
+                return node.with_inputs([x if x.shape[axis] == 1 else at(x, axis) for x in node.inputs], shape)
+            order = [axis, *(other for other in range(len(shape)) if other != axis)]
+            if node.op == "constant":
+                table = constant(node.attrs["values"].transpose(order)[:capacity])
+            else:
+                table = permute(Tensor(node), order)
+            return permute(table[positions], [order.index(other) for other in range(len(shape))]).node
+
+        new = {self.ids: tokens.reshape(1, -1).node}
         for node, axis in list(self.axes.items())[1:]:
             inputs = [new.get(source, source) for source in node.inputs]
-            if node.op in POINTWISE or node.op in ("rope", "concat", "attention"):  # such as a table of positions
-                inputs = [new.get(source) or _at(Tensor(source), axis, position).node for source in node.inputs]
+            if node.op in POINTWISE or node.op in ("rope", "concat", "attention"):
+                inputs = [new.get(source) or at(source, axis) for source in node.inputs]
             if node.op == "attention":
-                query, *pair = map(Tensor, inputs)
-                here = (arange(self.ids.size) == position)[:, None, None]
-                for store, latest in zip(self.stores[node], pair, strict=True):
-                    updates[store] = where(here, latest, store)
-                keys, values = (updates[store] for store in self.stores[node])
-                new[node] = attend_to_cache(query, keys, values, position).node
+                new[node] = _attend(node, inputs, store_of[node], start).node
             else:
-                new[node] = node.with_inputs(inputs, (*node.shape[:axis], 1, *node.shape[axis + 1 :]))
-        return Tensor(new[self.logits]).reshape(-1), updates
+                new[node] = node.with_inputs(inputs, resized(node.shape, axis, rows * count))
+        return Tensor(new[self.logits]).reshape(rows, count, -1)
 
 
-def _at(x: Tensor, axis: int, position: Tensor) -> Tensor:
-    if x.node.op == "fill":
-        return Tensor(x.node.with_inputs([], (*x.shape[:axis], 1, *x.shape[axis + 1 :])))
-    order = [axis, *(other for other in range(x.ndim) if other != axis)]
-    return permute(x, order)[position].reshape(*x.shape[:axis], 1, *x.shape[axis + 1 :])
+def _keys_and_values(k: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
+    """A head that several query heads share is kept once."""
+    fewer = unrepeated(k), unrepeated(v)
+    return fewer if fewer[0].shape == fewer[1].shape else (k, v)
+
+
+def _attend(node: Node, inputs: list[Node], store: State, start: Tensor) -> Tensor:
+    """A model may have put some of its heads along the batch axis, which counts here as more heads."""
+    (batch, _, heads, size), rows, (q, k, v) = node.shape, start.size, map(Tensor, inputs)
+    shared = store.shape[3] // batch
+    k, v = (fewer if (fewer := unrepeated(x)).shape[2] == shared else x[:, :, :: heads // shared] for x in (k, v))
+    q, k, v = (x.transpose(0, 1).reshape(rows, -1, batch * x.shape[2], size) for x in (q, k, v))
+    store.assign(filled := remember(store, k, v, start))
+    mixed = attend_to_cache(q, filled, start)
+    return mixed.reshape(1, -1, heads, size) if batch == 1 else mixed.reshape(-1, batch, heads, size).transpose(0, 1)
 
 
 def _time_axis(node: Node, axes: list[int | None]) -> int:
@@ -73,7 +102,7 @@ def _time_axis(node: Node, axes: list[int | None]) -> int:
     found: int | None = None
     if others:
         pass
-    elif op in POINTWISE or op == "broadcast":
+    elif op in POINTWISE or op in ("broadcast", "half"):
         found = axis
     elif op in _ALONG_LAST_AXIS:
         found = axis if axis < len(node.shape) - 1 else None
@@ -86,6 +115,8 @@ def _time_axis(node: Node, axes: list[int | None]) -> int:
     elif op == "reshape":
         place = math.prod(first.shape[:axis]), first.shape[axis]
         found = next((a for a, n in enumerate(node.shape) if (math.prod(node.shape[:a]), n) == place), None)
+    elif op == "pick":
+        found = axis if None not in axes and axis < len(node.shape) else None
     elif op == "gather":
         found = axis if axes[0] is None else None
     elif op == "matmul":

@@ -1,99 +1,119 @@
-"""The plans that read one token at a time, and the window of tokens that they keep on the device."""
+"""The plans that read some rows of tokens and draw the next, and what they keep of those rows on the device."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
-from chalklm.backends import Backend, Program
+from chalklm.backends import Backend
 from chalklm.backends.base import Arrays
-from chalklm.generation.cache import Cache, MixesPositionsError
-from chalklm.generation.sampling import draw_token
-from chalklm.graph import Array, Graph, tracing
-from chalklm.models import GPT, LanguageModel
-from chalklm.ops import State, Tensor, arange, feed, make_graph, pad, where
+from chalklm.generation.cache import Cache
+from chalklm.generation.plans import Plans, Results
+from chalklm.graph import Array
+from chalklm.models import LanguageModel
+from chalklm.ops import State, Tensor, arange, where
+from chalklm.ops.context import within
 
-LONG_CONTEXT = 256
+Draw = Callable[[Tensor, Tensor], Tensor]  # from each row's logits and its row of `Sampling.table` to its token
+CHUNK = 32  # tokens of a prompt that are read at a time, so that one plan serves every length
+LONGEST_REREAD = 16  # tokens; past this it is quicker to read them in chunks than one by one
 
 
 def padded(values: Sequence[float], length: int) -> Array:
     return np.pad(np.array(values, np.float32), (0, length - len(values)))
 
 
+def _common(old: list[int], new: list[int]) -> int:
+    """How many tokens they begin with alike."""
+    if old[: len(new)] == new[: len(old)]:
+        return min(len(old), len(new))
+    return next(n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+
+
 class Decoder:
-    """It keeps to the adapter that was attached when it was made."""
+    """For `rows` windows of up to `capacity` tokens. With no cache there is one row, which is read whole each time.
 
-    def __init__(self, model: LanguageModel, backend: Backend, allowed: State, use_cache: bool) -> None:
-        self.model, self.backend, self.allowed, self.use_cache = model, backend, allowed, use_cache
-        self.adapter, self.context = model.adapters.active, model.config.context
-        self._window = State((1, self.context))
-        self._token = State((1,))  # the latest; it joins the window when the model reads it
-        self._programs: dict[str, Program] = {}
+    An `asker` is any object that stands for one piece of work. While it stays the same, what has been read is trusted
+    even if the weights change.
+    """
 
-    def close(self) -> None:
-        for program in self._programs.values():
-            program.close()
-        self._programs.clear()
+    def __init__(
+        self, model: LanguageModel, backend: Backend, cache: Cache | None, draw: Draw, rows: int, capacity: int
+    ) -> None:
+        self.model, self.cache, self.rows, self.capacity, self._draw_from = model, cache, rows, capacity, draw
+        self.plans = Plans(backend)
+        self._chunk = min(CHUNK if backend.software or rows > 1 else 4 * CHUNK, capacity)
+        with within(stream=None):  # or a run whose loop is at work would save them as its own
+            self._stores = [State(shape) for shape in cache.shapes(rows, capacity)] if cache else []
+            self._window = State((1, capacity))  # only where there is no cache
+            self._tokens = State((rows,))  # the latest, which the model has yet to read
+        self._held: list[list[int]] = [[] for _ in range(rows)]  # the tokens whose keys and values are in the stores
+        self._asker: object = None
+        self._changes = 0  # of the weights, when the first of those tokens was read
 
-    async def program(self, name: str, make: Callable[[], Graph]) -> Program:
-        if name not in self._programs:
-            with tracing(fresh=True), self.model.adapters.using(self.adapter):
-                graph = make()
-            self._programs[name] = await self.backend.compile(graph)
-        return self._programs[name]
+    async def draw(self, windows: list[list[int]], tables: Array, asker: object) -> Array:
+        """(rows, count) tokens to follow the windows. `tables` is (rows, count, 4), a part of `Sampling.table` each."""
+        await self._load([window[:-1] for window in windows], asker)
+        program = await self.plans.get("draw", self._draw, position=(self.rows,), sampling=(self.rows, 4))
+        self._tokens.variable.write([window[-1] for window in windows])
+        count = tables.shape[1]
+        positions = np.arange(count)[:, None] + [len(window) - 1 for window in windows]
+        results = await program.run({"position": positions, "sampling": tables.swapaxes(0, 1)}, count)
+        tokens = results["token"].T
+        self._held = [window + row[:-1] for window, row in zip(windows, tokens.tolist(), strict=True)]
+        return tokens
 
-    @cached_property
-    def cache(self) -> Cache | None:
-        try:
-            with tracing(fresh=True), self.model.adapters.using(self.adapter):
-                return Cache(self._window, self.model.logits(self._window)) if self.use_cache else None
-        except MixesPositionsError:
-            return None
+    async def read(self, window: list[int], asker: object) -> Awaitable[Arrays]:
+        """Queue the reading of the one row's window. The last of the `logits` are for the token after it."""
+        start = self._known([window[:-1]], asker)[0]
+        if len(window) - start > (LONGEST_REREAD if self.cache else 0):
+            start = len(window) - 1
+        await self._load([window[:start]], asker)
+        program = await self.plans.get("read", self._read, token=(1,), position=(1,))
+        self._held = [window]
+        feeds = {"position": np.arange(start, len(window))[:, None], "token": np.array(window[start:])[:, None]}
+        return program.run(feeds, len(window) - start)
 
-    def length_for(self, count: int) -> int:
-        """The window to trace for so many tokens. Only our own GPT is known to give the same in a shorter one."""
-        if type(self.model) is not GPT or self.context <= LONG_CONTEXT:
-            return self.context
-        return min(1 << max(count - 1, 31).bit_length(), self.context)
+    def _known(self, texts: list[list[int]], asker: object) -> list[int]:
+        """How much of each text need not be read again."""
+        if asker is not self._asker and self.cache:
+            changes = sum(weight.changes for weight in self.cache.weights)
+            self._held = self._held if changes == self._changes else [[] for _ in texts]
+            self._asker, self._changes = asker, changes
+        return [_common(held, text) for held, text in zip(self._held, texts, strict=True)]
 
-    async def load(self, window: list[int]) -> None:
-        self._window.write(padded(window, self.context)[None])
-        self._token.write(window[-1:])
-        if (cache := self.cache) is not None and cache.stores and len(window) > 1:
-            length = self.length_for(len(window))
-            (await self.program(f"fill {length}", lambda: self._fill_graph(cache, length))).run()
+    async def _load(self, texts: list[list[int]], asker: object) -> None:
+        missing = [known for known, text in zip(self._known(texts, asker), texts, strict=True) if known < len(text)]
+        if self.cache is None:
+            self._window.variable.write(padded(texts[0], self.capacity)[None])
+        elif missing and self._stores:
+            chunk, table = self._chunk, np.array([padded(text, self.capacity) for text in texts])
+            self._held = [[] for _ in texts]  # in case this is broken off
+            for start in range(min(missing), max(map(len, texts)), chunk):
+                start = min(start, self.capacity - chunk)
+                program = await self.plans.get("fill", self._fill, tokens=(self.rows, chunk), start=(self.rows,))
+                done = program.run(
+                    {"tokens": table[None, :, start : start + chunk], "start": np.full((1, self.rows), start)}
+                )
+                if self.plans.backend.software:  # a processor takes long, and other work should get its turns
+                    await done
+        self._held = texts
 
-    async def draw(self, position: int, table: Array) -> Awaitable[Arrays]:
-        """Queue a draw for each row of `table`, the first after the token at `position`. Gives `token`."""
-        program = await self.program("draw", self._draw_graph)
-        return program.run({"position": position + np.arange(len(table))[:, None], "sampling": table}, len(table))
-
-    async def read(self, position: int, tokens: list[int]) -> Awaitable[Arrays]:
-        """Queue the reading of these tokens, from `position` on. Gives `logits`."""
-        program = await self.program("read", self._read_graph)
-        feeds = {"position": position + np.arange(len(tokens))[:, None], "token": np.array(tokens)[:, None]}
-        return program.run(feeds, len(tokens))
-
-    def _advance(self, token: Tensor) -> tuple[Tensor, dict[State, Tensor]]:
-        position = feed("position", (1,))
+    def _advance(self, token: Tensor, position: Tensor) -> Tensor:
+        """(rows,) and (rows,) give the logits, (rows, vocabulary)."""
         if self.cache is not None:
-            return self.cache.advance(token, position)
-        window = where(arange(self.context) == position, token, self._window)
-        return self.model.logits(window)[0][position][0], {self._window: window}
+            return self.cache.advance(token[:, None], position, self._stores)[:, 0]
+        window = where(arange(self.capacity) == position, token, self._window)
+        self._window.assign(window)
+        return self.model.logits(window)[0][position]
 
-    def _fill_graph(self, cache: Cache, length: int) -> Graph:
-        updates = cache.fill()
-        if length < self.context:
-            ids = self._window[:, :length]
-            shorter = Cache(ids, self.model.logits(ids)).fill().values()
-            updates = {store: pad(new, 1, 0, self.context) for store, new in zip(updates, shorter, strict=True)}
-        return make_graph({}, updates)
+    def _fill(self, tokens: Tensor, start: Tensor) -> None:
+        assert self.cache is not None
+        self.cache.advance(tokens, start, self._stores)
 
-    def _draw_graph(self) -> Graph:
-        logits, updates = self._advance(self._token)
-        token = draw_token(logits, self.allowed)
-        return make_graph({"token": token}, updates | {self._token: token})
+    def _read(self, token: Tensor, position: Tensor) -> Results:
+        return {"logits": self._advance(token, position)[0]}
 
-    def _read_graph(self) -> Graph:
-        logits, updates = self._advance(feed("token", (1,)))
-        return make_graph({"logits": logits}, updates)
+    def _draw(self, position: Tensor, sampling: Tensor) -> Results:
+        tokens = self._draw_from(self._advance(self._tokens, position), sampling)
+        self._tokens.assign(tokens)
+        return {"token": tokens}

@@ -3,12 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from chalklm.graph import Graph
+from chalklm.generation.sampling import UNLIKELY
 from chalklm.graph.graph import ancestry
 from chalklm.models import LanguageModel
-from chalklm.ops import Tensor, cross_entropy, exp, feed, logsumexp, make_graph, where
-
-UNLIKELY = -1e9  # the score of a token that may not be drawn
+from chalklm.ops import Tensor, cross_entropy, exp, logsumexp, where
 
 
 @dataclass(frozen=True)
@@ -27,25 +25,20 @@ class TokenDetail:
         return cls(token, min(math.exp(-loss), 1.0), max(loss, 0.0), min(max(confidence, 0.0), 1.0), draw)
 
 
-# Each of these takes the logits (time, vocabulary) that have just been traced.
+# Each of these takes the logits (time, vocabulary) that have just been traced, and gives a plan's results.
 
 
-def logits_graph(logits: Tensor) -> Graph:
-    return make_graph({"logits": logits})
-
-
-def details_graph(logits: Tensor, allowed: Tensor) -> Graph:
+def details(logits: Tensor, targets: Tensor, allowed: Tensor) -> dict[str, Tensor]:
     logits = where(allowed, logits, UNLIKELY)
     logs = logits - logsumexp(logits)
-    loss = cross_entropy(logits, feed("targets", logits.shape[:1]))
-    return make_graph({"loss": loss, "entropy": -(exp(logs) * logs).sum(-1)})
+    return {"loss": cross_entropy(logits, targets), "entropy": -(exp(logs) * logs).sum(-1)}
 
 
-def embedding_graph(logits: Tensor, model: LanguageModel) -> Graph:
-    """A weighted sum over time of what the model scores its tokens from, or of the scores if there is no such thing."""
+def embedding(logits: Tensor, mask: Tensor, model: LanguageModel) -> dict[str, Tensor]:
+    """The mean over time of what the model makes its logits from, or of the logits if there is no such thing."""
     states = logits
     weights = {parameter.node for parameter in model.parameters().values()}
     for node in ancestry([logits.node]):
         if node.op == "matmul" and node.shape == logits.shape and node.inputs[1] in weights:
             states = Tensor(node.inputs[0])
-    return make_graph({"embedding": (states * feed("shares", logits.shape[:1])[:, None]).sum(0)})
+    return {"embedding": (states * mask[:, None]).sum(0) / mask.sum()}

@@ -1,15 +1,19 @@
 """How the next token is chosen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from chalklm.checks import check_fields
 from chalklm.graph import Array
-from chalklm.ops import Tensor, feed, softmax, where
-from chalklm.ops.sampling import sample
-from chalklm.ops.sources import LARGEST
+from chalklm.graph.graph import ancestry
+from chalklm.graph.kinds import POINTWISE
+from chalklm.ops import Tensor, broadcast, softmax, stack, where
+from chalklm.ops.sampling import sample_rows
 
+Sampler = Callable[[Tensor, Tensor], Tensor]  # from logits and a temperature to probabilities
+UNLIKELY = -1e9  # the logit of a token that may not be drawn
 COLDEST = 1e-4  # a lower temperature always takes the likeliest token
 
 
@@ -35,18 +39,40 @@ class Sampling:
         return [] if self.greedy or self.seed is None else self.table()[:, 2].tolist()
 
     def table(self) -> Array:
-        """A row for each token to draw: top-k, top-p, its random number, and 1 / temperature."""
+        """A row for each token to draw: top-k, top-p, its random number, and the temperature."""
         top_p = 1.0 if self.top_p is None else self.top_p
         rows = np.empty((self.max_tokens, 4), np.float32)
         if self.greedy:
             rows[:] = 1, 1, 0, 1
         else:
-            rows[:] = min(self.top_k or 2**24, 2**24), top_p, 0, 1 / self.temperature
+            rows[:] = min(self.top_k or 2**24, 2**24), top_p, 0, self.temperature
             rows[:, 2] = np.random.RandomState(self.seed).randint(2**24, size=self.max_tokens) / 2**24
         return rows
 
 
-def draw_token(logits: Tensor, allowed: Tensor) -> Tensor:
-    """(vocabulary,) and (vocabulary,) give (1,). The feed "sampling" is one row of `Sampling.table`."""
-    settings = feed("sampling", (4,))
-    return sample(softmax(where(allowed, logits * settings[3], -LARGEST)), settings)
+def plain_sampler(logits: Tensor, temperature: Tensor) -> Tensor:
+    """For a model that has no run, and so no train.py."""
+    return softmax(logits / temperature)
+
+
+def draw_tokens(logits: Tensor, settings: Tensor, allowed: Tensor, sampler: Sampler) -> Tensor:
+    """(rows, vocabulary) gives (rows,). Each row of `settings` is one of `Sampling.table`, all of one temperature."""
+    logits, temperature = where(allowed, logits, UNLIKELY), settings[0, 3]
+    probabilities = sampler(first := logits[0], temperature)
+    plain = probabilities.node.op == "softmax"
+    together = _for_all_rows(probabilities, first, logits)
+    if together is None:
+        together = stack([probabilities, *(sampler(logits[row], temperature) for row in range(1, logits.shape[0]))])
+    return sample_rows(together if plain else together * allowed, settings)
+
+
+def _for_all_rows(result: Tensor, row: Tensor, rows: Tensor) -> Tensor | None:
+    """A sampler is written for one row. If its ops are simple ones, they can take all the rows at once."""
+    new = {row.node: rows.node}
+    for node in ancestry([result.node], after=row.node.serial):
+        if not new.keys().isdisjoint(node.inputs):
+            if node.op not in POINTWISE and node.op != "softmax":
+                return None
+            inputs = [new.get(source) or broadcast(Tensor(source), rows.shape).node for source in node.inputs]
+            new[node] = node.with_inputs(inputs, rows.shape)
+    return Tensor(new[result.node]) if result.node in new else None

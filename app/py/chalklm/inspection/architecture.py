@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from chalklm.graph import Node, tracing
+from chalklm.graph import Node
 from chalklm.graph.graph import ancestry
-from chalklm.inspection.anatomy import Anatomy, Kind, Layer, heads_in
-from chalklm.models import LanguageModel
-from chalklm.ops import feed
+from chalklm.inspection.anatomy import Anatomy, Kind, Layer, heads_in, ids_behind
+from chalklm.models import LanguageModel, with_adapter
+from chalklm.ops import Tensor, graph_of
+from chalklm.ops.context import recording
 
 
 @dataclass(frozen=True)
@@ -53,25 +54,31 @@ class Architecture:
 
 def architecture_of(model: LanguageModel) -> Architecture:
     time = model.config.context
-    with tracing(fresh=True) as trace, model.adapters.using(None):
-        ids = feed("ids", (1, time))
-        logits = model.logits(ids).node
+
+    def results_of(ids: Tensor) -> dict[str, Tensor]:
+        with_adapter(model, None).logits(ids)
+        return {scope: Tensor(node) for scope, node in recording().activations.items()}
+
+    graph = graph_of(results_of, ids=(1, time))
+    logits = graph.outputs[""]
     unplaced: dict[Node, str] = {weight.node: name for name, weight in model.parameters().items()}
-    total, anatomy = sum(node.size for node in unplaced), Anatomy(ids.node, logits, set(unplaced))
-    results = {scope: node for scope, node in trace.results.items() if scope}
+    stored: dict[Node, int] = {weight.node: weight.variable.nbytes for weight in model.parameters().values()}
+    total, anatomy = sum(node.size for node in unplaced), Anatomy(ids_behind(logits), logits, set(unplaced))
+    results = {scope: node for scope, node in graph.outputs.items() if scope}
     shares: dict[str, int] = {}
 
     def piece(name: str, kind: Kind | Literal["embedding", "head"], used: list[Node], result: Node | None) -> Piece:
+        size = sum(stored[node] for node in set(used) if node in unplaced)
         weights = [Weight(unplaced.pop(node), list(node.shape), node.size) for node in used if node in unplaced]
         count = sum(weight.parameters for weight in weights)
         shares[kind] = shares.get(kind, 0) + count
-        return Piece(name, kind, weights, count, 4 * count, list(result.shape[-2:]) if result else None)
+        return Piece(name, kind, weights, count, size, list(result.shape[-2:]) if result else None)
 
     def pieces_of(layer: Layer) -> list[Piece]:
         """A norm's weights go with the part that follows it."""
         return [
             replace(
-                piece(part.scope, part.kind, ancestry(part.nodes), results.get(part.scope)),
+                piece(part.scope, part.kind, ancestry(part.nodes), part.result or results.get(part.scope)),
                 residual=part.residual,
                 heads=sum(heads_in(node, time) for node in part.attentions),
                 neurons=part.neurons.shape[-1] if part.neurons else 0,
@@ -90,7 +97,7 @@ def architecture_of(model: LanguageModel) -> Architecture:
         stacks.append(stack)
     head = piece("", "head", list(unplaced), logits)
     tied = bool(anatomy.head and anatomy.lookup and anatomy.head.inputs[1] is anatomy.lookup.inputs[0])
-    return Architecture(time, embedding, stacks, head, tied, total, 4 * total, shares)
+    return Architecture(time, embedding, stacks, head, tied, total, sum(stored.values()), shares)
 
 
 def _form(stack: Stack) -> list[tuple[Piece, list[list[int]]]]:

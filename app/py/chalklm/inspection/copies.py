@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from chalklm.graph import Array
 from chalklm.tokenisers import Tokeniser
 from chalklm.tokenisers.specials import BOS, EOS
@@ -66,3 +68,13 @@ class TrainingText:
 
     def _text(self, start: int, end: int) -> str:
         return self.tokeniser.decode(map(ord, self._all[max(start, 0) : end])).strip("\ufffd")
+
+
+def excerpt(tokens: Array, tokeniser: Tokeniser, characters: int, seed: int) -> str:
+    """From a random place, beginning with a whole word."""
+    start = int(np.random.RandomState(seed % 2**32).randint(max(len(tokens) - 2 * characters, 1)))
+    ids = tokens[start : start + 2 * characters + 64]
+    parts = np.split(ids, np.flatnonzero(np.isin(ids, tokeniser.specials)))
+    text = "\n".join(filter(None, (tokeniser.decode(part.tolist()) for part in parts))).strip("\ufffd")
+    cut = next((n + 1 for n, character in enumerate(text[:32]) if character.isspace()), 0) if start else 0
+    return text[cut:].lstrip()[:characters]

@@ -10,10 +10,10 @@ import numpy as np
 
 from chalklm.errors import ChalkError
 from chalklm.generation import Generator
-from chalklm.graph import Array, Graph, current_trace
-from chalklm.inspection.anatomy import Anatomy
-from chalklm.inspection.chances import Token
-from chalklm.ops import Tensor, feed, make_graph
+from chalklm.graph import Array
+from chalklm.inspection.anatomy import Anatomy, ids_behind
+from chalklm.inspection.distribution import Token
+from chalklm.ops import Tensor
 from chalklm.tokenisers import Tokeniser
 
 MOST_POINTS = 128
@@ -40,21 +40,21 @@ class EmbeddingMap:
 async def embedding_rows(generator: Generator, ids: Sequence[int]) -> Array:
     """The rows of the first table in which the model looks its tokens up."""
 
-    def trace(logits: Tensor) -> Graph:
+    def trace(logits: Tensor, rows: Tensor) -> dict[str, Tensor]:
         weights = {weight.node for weight in generator.model.parameters().values()}
-        lookup = Anatomy(current_trace().inputs["ids"], logits.node, weights).lookup
+        lookup = Anatomy(ids_behind(logits.node), logits.node, weights).lookup
         if lookup is None:
             raise ChalkError("This model looks its tokens up in no table, so there are no embeddings to map.")
-        return make_graph({"rows": Tensor(lookup.inputs[0])[feed("rows", (MOST_POINTS,))]})
+        return {"rows": Tensor(lookup.inputs[0])[rows]}
 
-    async with generator.plan("embedding rows", trace, 1) as (program, _):
+    async with generator.plan("embedding rows", trace, 1, rows=(MOST_POINTS,)) as (program, _):
         return (await program.once(rows=np.resize(ids, MOST_POINTS)))["rows"][: len(ids)]
 
 
 def draw_map(rows: Array, ids: Sequence[int], tokeniser: Tokeniser, earlier: Sequence[Point] = ()) -> EmbeddingMap:
     """It is turned to match the `earlier` map, so that it holds still while the model learns."""
     if not np.isfinite(rows).all():
-        raise ChalkError("The embeddings are not numbers. Train the model again with a lower rate.")
+        raise ChalkError("The embeddings are not numbers. Train the model again with a lower learning rate.")
     unit = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-20)
     cosines = np.einsum("ai,bi->ab", unit, unit).astype(np.float64)
     centred = cosines - cosines.mean(0) - cosines.mean(1, keepdims=True) + cosines.mean()

@@ -1,7 +1,7 @@
 """Named LoRA adapters (Hu and others, 2021): small changes to a model that are kept apart from its weights."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from chalklm.checks import check_fields
 from chalklm.errors import ChalkError
 from chalklm.graph import Array
-from chalklm.models.low_rank import add_low_rank
 from chalklm.models.module import Module, Parameter
 from chalklm.ops import Tensor
 
@@ -30,11 +29,16 @@ class Adapter(Module):
         check_fields(_Strength(rank, alpha), rank=(1, 1024), alpha=(0, 10**4))
         self.rank, self.alpha = rank, alpha
         self.pairs: dict[str, tuple[Parameter, Parameter]] = {}  # A (rows, rank) and B (rank, columns), by weight
+        self.tokeniser: object = None  # that it was trained with, which is the run's to read
 
-    def members(self, prefix: str = "") -> Iterator[tuple[str, Module | Parameter]]:
-        for name, (a, b) in self.pairs.items():
-            yield f"{prefix}{name}.A", a
-            yield f"{prefix}{name}.B", b
+    def members(self) -> list[tuple[str, Module | Tensor]]:
+        return [(f"{name}.{part}", x) for name, pair in self.pairs.items() for part, x in zip("AB", pair, strict=True)]
+
+    def write_padded(self, weights: Mapping[str, Array]) -> None:
+        """They may be for a smaller vocabulary. The adapter then leaves the further tokens as they are."""
+        for name, part in self.parameters().items():
+            sizes = zip(weights[name].shape, part.shape, strict=True)
+            part.write(np.pad(weights[name], [(0, new - old) for old, new in sizes]))
 
     async def added_to(self, name: str, weight: Array) -> Array:
         """The weight of this name, with the adapter's change if it covers it."""
@@ -104,14 +108,11 @@ class Adapters(Mapping[str, Adapter]):
     def detach(self) -> None:
         self.active = None
 
-    @contextmanager
-    def using(self, adapter: Adapter | None) -> Iterator[None]:
-        """Trace with this adapter, or with none, whichever is attached. Do not await inside."""
-        before, self.active = self.active, adapter
-        try:
-            yield
-        finally:
-            self.active = before
+    def attaching(self, adapter: Adapter | None) -> "Adapters":
+        """The same adapters with this one attached, or none."""
+        other = copy.copy(self)
+        other.active = adapter
+        return other
 
     async def merge(self, name: str) -> None:
         """Add the adapter's change to the weights for good, and delete it."""
@@ -119,21 +120,6 @@ class Adapters(Mapping[str, Adapter]):
         for path in adapter.pairs:
             parameters[path].write(await adapter.added_to(path, await parameters[path].read()))
         self.delete(name)
-
-    async def merged_weights(self) -> dict[str, Array]:
-        """The weights of a plain model that acts as this one does now. Nothing is changed."""
-        adapter, parameters = self.active, self._model.parameters()
-        if adapter is None:
-            return await self._model.read_weights()
-        return {name: await adapter.added_to(name, await weight.read()) for name, weight in parameters.items()}
-
-    def apply(self, result: Tensor) -> Tensor:
-        """A result that the model has just traced, with the attached adapter at work in it."""
-        if self.active is None:
-            return result
-        parameters = self._model.parameters()
-        pairs = self.active.pairs.items()
-        return add_low_rank(result, {parameters[n].node: p for n, p in pairs}, self.active.alpha / self.active.rank)
 
     def find(self, name: str) -> Adapter:
         if name not in self._named:

@@ -1,10 +1,10 @@
-"""A GPT: it reads tokens, and at each position scores every token that could come next.
+"""A GPT: it reads tokens, and at each position gives a logit, or score, to every token that could come next.
 
 Shapes are in the margin. Nothing here computes: the lines are recorded once, then replayed for every step.
 """
 
-from chalklm.models import GPTConfig, LanguageModel, Module, Parameter
-from chalklm.ops import Tensor, causal_attention, dropout, gelu, layer_norm, relu2, rms_norm, rope, split, tanh
+from chalklm.models import ACTIVATIONS, GPTConfig, LanguageModel, Module, Parameter
+from chalklm.ops import Tensor, causal_attention, dropout, layer_norm, rms_norm, rope, split, tanh
 
 
 class Linear(Module):
@@ -69,7 +69,7 @@ class MLP(Module):
         self.down = Linear(config, config.mlp_factor * config.width, config.width, writes_back=True)
 
     def forward(self, x: Tensor) -> Tensor:  # (batch, time, width)
-        activation = gelu if self.config.activation == "gelu" else relu2
+        activation = ACTIVATIONS[self.config.activation]  # such as relu2 or gelu, from chalklm.ops
         found = activation(self.up(x))  # (batch, time, mlp_factor * width)
         return dropout(self.down(found), self.config.dropout)
 

@@ -4,25 +4,27 @@ Wherever a weight W is read, W + A @ B is meant. That sum is as large as W, and 
 and look-ups go through the thin A and B instead.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from chalklm.graph import Node, current_trace, tracing
+from chalklm.graph import Node, marked
 from chalklm.graph.graph import ancestry
-from chalklm.ops import Tensor
+from chalklm.ops import State, Tensor
 
-Pairs = Mapping[Node, tuple[Tensor, Tensor]]  # A and B, by the weight that they cover
+Pairs = Mapping[Node, tuple[State, State]]  # A and B, by the weight that they cover
 
 
-def add_low_rank(result: Tensor, pairs: Pairs, scale: float) -> Tensor:
-    """`result` as it would be with A @ B * scale added to each weight. The trace's module results follow."""
-    results = current_trace().results
+def add_low_rank(results: Sequence[Node], since: Node, pairs: Pairs, scale: float) -> dict[Node, Node]:
+    """What each node behind the results would be, with A @ B * scale added to each weight.
+
+    What lies between the adapter's making and `since` belongs to earlier calls of the model, and has it already.
+    """
+    made = min(a.variable.serial for a, _ in pairs.values())
     new: dict[Node, Node] = {}
-    for node in ancestry([result.node, *results.values()]):
-        if any(source in new or source in pairs for source in node.inputs):
-            with tracing(relaxed=node.relaxed, scope=node.scope):
+    for node in ancestry(results):
+        if not made < node.serial < since.serial and any(source in new or source in pairs for source in node.inputs):
+            with marked(node.relaxed, node.scope):
                 new[node] = _adapted(node, [new.get(source, source) for source in node.inputs], pairs, scale).node
-    results.update({scope: new.get(node, node) for scope, node in results.items()})
-    return Tensor(new.get(result.node, result.node))
+    return new
 
 
 def _adapted(node: Node, inputs: list[Node], pairs: Pairs, scale: float) -> Tensor:

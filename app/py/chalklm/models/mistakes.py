@@ -1,9 +1,11 @@
-"""Turns an exception in an edited model file into a sentence at a line."""
+"""Turns an exception in an edited file into a sentence at a line."""
 
+import ast
 import re
 import traceback
 from collections.abc import Collection, Iterator
 from types import FrameType
+from typing import Literal, get_args
 
 from chalklm import ops
 from chalklm.errors import ChalkError
@@ -13,7 +15,9 @@ from chalklm.models.loops import EndlessLoop
 from chalklm.models.toolbox import toolbox
 from chalklm.ops import ShapeError, Tensor
 
-FILE = "model.py"
+File = Literal["model", "loop", "supervised", "dpo", "reinforce", "reward"]
+# As a checkpoint and a traceback name them.
+FILES: dict[File, str] = {file: f"{file}.py" for file in get_args(File)} | {"loop": "train.py"}
 LONGEST_CAUSE = 400
 # For methods that a programmer knows from PyTorch.
 INSTEAD = {
@@ -32,37 +36,69 @@ INSTEAD = {
 class Mistake(ChalkError):
     """`line` counts from 1. `related` are the other lines that were running."""
 
-    def __init__(self, text: str, line: int | None = None, related: Collection[int] = ()) -> None:
-        super().__init__(f"{FILE}, line {line}: {text}" if line else f"{FILE}: {text}")
-        self.text, self.line, self.related = text, line, sorted(related)
+    def __init__(self, text: str, line: int | None = None, related: Collection[int] = (), file: File = "model") -> None:
+        super().__init__(f"{FILES[file]}, line {line}: {text}" if line else f"{FILES[file]}: {text}")
+        self.text, self.line, self.related, self.file = text, line, sorted(related), file
 
 
-def mistake_from(error: BaseException, source: str, original: str) -> Mistake:
+def mistake_from(error: BaseException, source: str, original: str, file: File) -> Mistake:
     """The blame goes to the innermost running line that the user wrote, or else to the innermost of the file."""
-    if isinstance(error, SyntaxError) and error.filename == FILE:
-        return Mistake(f"Python cannot read this line: {error.msg}.", error.lineno)
+    if isinstance(error, SyntaxError) and error.filename == FILES[file]:
+        return Mistake(f"Python cannot read this line: {error.msg}.", error.lineno, file=file)
     lines, unchanged = source.split("\n"), set(original.split("\n"))
     running = [
         (frame, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_code.co_filename == FILE and line and line <= len(lines)
+        if frame.f_code.co_filename == FILES[file] and line and line <= len(lines)
     ]
     text = cause_of(error)
+    if isinstance(error, FileNotFoundError) and file == "model":
+        text = (
+            f"There is no file {error.filename} here. "
+            'Put `if __name__ == "__main__":` above the lines that read a text and train on it.'
+        )
+    if "None" in text and (silent := without_return(source, file)):
+        return silent
     if not running:
-        return Mistake(text)
+        return Mistake(text, file=file)
     written = [(frame, line) for frame, line in running if lines[line - 1] not in unchanged]
     frame, line = (written or running)[-1]
     if isinstance(error, ShapeError):
         text += _tensors_in_words(frame, lines[line - 1], [frame for frame, _ in running])
     if not written and (scope := getattr(frame.f_locals.get("self"), "_scope", "")):
         text += f" This happened in {scope}."
-    return Mistake(text, line, {other for _, other in running} - {line})
+    return Mistake(text, line, {other for _, other in running} - {line}, file)
+
+
+def without_return(source: str, file: File) -> Mistake | None:
+    """The first function that is declared to give a result, and has no line that does."""
+    for function in ast.walk(ast.parse(source)):
+        if isinstance(function, ast.FunctionDef):
+            declared = function.returns and ast.unparse(function.returns) != "None"
+            inner = {
+                node
+                for f in ast.walk(function)
+                if isinstance(f, ast.FunctionDef) and f is not function
+                for node in ast.walk(f)
+            }
+            ends = (node for node in ast.walk(function) if node not in inner)
+            gives = any(
+                isinstance(n, ast.Yield | ast.YieldFrom) or (isinstance(n, ast.Return) and n.value) for n in ends
+            )
+            if (declared or function.name in ("forward", "step")) and not gives:
+                cause = (
+                    f"{function.name} ends without giving its result. Finish it with a line that begins with return."
+                )
+                return Mistake(cause, function.lineno, file=file)
+    return None
 
 
 def cause_of(error: BaseException) -> str:
     """One line, with the way out of the commonest slips."""
     if isinstance(error, ChalkError | EndlessLoop):
         return str(error)
+    if isinstance(error, SystemExit):
+        return "SystemExit would end all of Python. To leave a function, use return."
     if isinstance(error, RecursionError):
         return "This calls itself without end. Make sure that the calls stop somewhere."
     if isinstance(error, NameError) and error.name in ops.__all__:
@@ -70,7 +106,7 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, ModuleNotFoundError):
         return f"There is no library called {error.name} here. Use chalklm.ops, NumPy or Python's own modules."
     if isinstance(error, TypeError) and "Tensor" in str(error) and "ufunc" in str(error):
-        return "NumPy cannot work on a tensor, which holds no numbers yet. Use the function from chalklm.ops."
+        return "NumPy cannot work on a tensor. Use the function from chalklm.ops."
     if isinstance(error, AttributeError) and isinstance(error.obj, Tensor) and (name := error.name):
         function = f"{tool.call} from chalklm.ops" if (tool := toolbox().get(name)) else None
         if instead := INSTEAD.get(name, function):

@@ -1,11 +1,11 @@
-"""The functions that a model can be written with, as they are shown to whoever writes one."""
+"""The functions that a model or a loop can be written with, as they are shown to whoever writes one."""
 
 import inspect
 from dataclasses import dataclass
 
 from chalklm import ops
 
-PLUMBING = {"feed", "gradients", "make_graph", "read_all"}  # of no use inside a model
+PLUMBING = {"graph_of", "read_all"}  # the engine's own
 
 
 @dataclass(frozen=True)

@@ -2,22 +2,33 @@
 
 from collections.abc import Mapping
 
-from chalklm.graph import Shape, tracing
+from chalklm.graph import Shape
 from chalklm.models import Parameter
-from chalklm.ops import State, Tensor, sqrt, stack
+from chalklm.ops import State, Tensor, arange, concat, sqrt, stack
 from chalklm.optimisers.base import Optimiser, Updates
 
 
-def orthogonalise(x: Tensor, rounds: int = 5) -> Tensor:
-    """Bring every singular value of each matrix in a stack near 1, by Newton-Schulz iteration."""
-    wide = x.shape[1] <= x.shape[2]
-    x = x / (sqrt((x * x).sum((1, 2), keepdims=True)) + 1e-12)
-    with tracing(relaxed=True):
-        for _ in range(rounds):
-            gram = x @ x.T if wide else x.T @ x  # the smaller of the two
-            mix = -4.7750 * gram + 2.0315 * (gram @ gram)
-            x = 3.4445 * x + (mix @ x if wide else x @ mix)
-    return x
+def orthogonalise(stacks: Mapping[str, Tensor], rounds: int = 5) -> dict[str, Tensor]:
+    """Bring every singular value of each matrix near 1, by Newton-Schulz iteration.
+
+    Each round would multiply a matrix by a polynomial of its Gram matrix. That is small and square, so the rounds are
+    worked out on the Gram matrices alone, all of one size at once, and each matrix is multiplied only at the end.
+    """
+    found = {}
+    for side in sorted({min(x.shape[1:]) for x in stacks.values()}):
+        alike = {key: x for key, x in stacks.items() if min(x.shape[1:]) == side}  # each (matrices, rows, columns)
+        gram = concat([x @ x.T if x.shape[1] == side else x.T @ x for x in alike.values()])  # (matrices, side, side)
+        identity = (arange(side)[:, None] == arange(side)).astype("f32")
+        shrink = 1 / (sqrt((gram * identity).sum((1, 2), keepdims=True)) + 1e-12)  # so that no value is above 1
+        gram, product, first = gram * shrink * shrink, shrink, 0
+        for n in range(rounds):
+            factor = 3.4445 * identity - 4.7750 * gram + 2.0315 * (gram @ gram)
+            product = factor @ product if n else factor * product
+            gram = factor @ gram @ factor
+        for key, x in alike.items():
+            own, first = product[first : first + x.shape[0]], first + x.shape[0]
+            found[key] = own @ x if x.shape[1] == side else x @ own.T
+    return found
 
 
 class Muon(Optimiser):
@@ -45,12 +56,14 @@ class Muon(Optimiser):
 
     def update(self, gradients: Mapping[str, Tensor], rate: Tensor, step: Tensor) -> Updates:
         updates = self.rest.update(gradients, rate, step)
+        ahead = {}
         for key, names in self.stacks.items():
             gradient = stack([gradients[name] for name in names])  # (matrices, inputs, outputs)
             average = updates[self.state[key]] = self.momentum * self.state[key] + gradient
-            direction = orthogonalise(gradient + self.momentum * average)
-            reach = max(1.0, gradient.shape[2] / gradient.shape[1]) ** 0.5
-            for n, name in enumerate(names):
+            ahead[key] = gradient + self.momentum * average  # Nesterov's momentum
+        for key, direction in orthogonalise(ahead).items():
+            reach = max(1.0, direction.shape[2] / direction.shape[1]) ** 0.5
+            for n, name in enumerate(self.stacks[key]):
                 weight = self.parameters[name]
                 updates[weight] = weight - rate * (reach * direction[n] + self.weight_decay * weight)
         return updates

@@ -1,26 +1,9 @@
-"""Training: batches, the step as one plan, and the loop that replays it."""
+"""Training. Start reading at train.py, the loop; run.py has the Run that drives it. These names are for loop files."""
 
-from chalklm.training.history import History, Progress, Score
-from chalklm.training.presets import PRESETS, RECIPES, plan_run
+from chalklm.training.batches import Batches
+from chalklm.training.optimiser import make_optimiser
+from chalklm.training.pairs import Pairs
+from chalklm.training.questions import Questions
 from chalklm.training.settings import TrainSettings
-from chalklm.training.state import TrainerState
-from chalklm.training.statistics import Statistics
-from chalklm.training.trainer import DivergedError, Trainer
-from chalklm.training.tuning import Tuning, prepare_tuning, tuning_settings
 
-__all__ = [
-    "PRESETS",
-    "RECIPES",
-    "DivergedError",
-    "History",
-    "Progress",
-    "Score",
-    "Statistics",
-    "TrainSettings",
-    "Trainer",
-    "TrainerState",
-    "Tuning",
-    "plan_run",
-    "prepare_tuning",
-    "tuning_settings",
-]
+__all__ = ["Batches", "Pairs", "Questions", "TrainSettings", "make_optimiser"]

@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+from chalklm.aliases import current_names
 from chalklm.errors import ChalkError
 from chalklm.models import GPTConfig
+from chalklm.models.config import LLAMA
+from chalklm.tokenisers.bpe import BPETokeniser, LlamaBPETokeniser
 from chalklm.training.settings import TrainSettings
 
 
@@ -28,23 +31,25 @@ PRESETS = {
     "baby": Preset(layers=6, heads=6, width=384, context=256, batch=64, steps=1000, dropout=0.2),
 }
 
+_MUON: dict[str, Any] = {
+    "tied": False,
+    "start": "quiet",
+    "norm_epsilon": 1e-6,
+    "optimiser": "muon",
+    "learning_rate": 0.025,
+    "embedding_factor": 0.25,
+    "other_factor": 0.2,
+    "momentum": 0.9,
+    "beta1": 0.8,
+    "beta2": 0.95,
+    "warmup": 0,
+    "decay": 1.0,
+}
 # Changes to the defaults of GPTConfig and TrainSettings. v1 and v2 are the classic recipes, with AdamW.
+# llama is the one that llama.cpp and Ollama can run. It has no norm after its embedding, so that must grow fast.
 RECIPES: dict[str, dict[str, Any]] = {
-    "default": {
-        "embedding_norm": True,
-        "tied": False,
-        "start": "quiet",
-        "norm_epsilon": 1e-6,
-        "optimiser": "muon",
-        "rate": 0.025,
-        "embedding_factor": 0.25,
-        "other_factor": 0.2,
-        "momentum": 0.9,
-        "beta1": 0.8,
-        "beta2": 0.95,
-        "warmup": 0,
-        "decay": 1.0,
-    },
+    "default": {**_MUON, "embedding_norm": True},
+    "llama": {**_MUON, **LLAMA, "qk_norm": False, "mlp_factor": 3, "embedding_factor": 2.0},
     "v1": {"norm_gain": True, "activation": "gelu", "qk_norm": False},
     "v2": {},
 }
@@ -53,21 +58,21 @@ RECIPES: dict[str, dict[str, Any]] = {
 def plan_run(
     preset: str, recipe: str, vocab_size: int, changes: Mapping[str, Any] | None = None, characters: int | None = None
 ) -> tuple[GPTConfig, TrainSettings]:
-    """`changes` are to fields of either result. Given the length of the text, the default recipe allows for it.
+    """`changes` are to fields of either result. Given the length of the text, the recipes with Muon allow for it.
 
     The vocabulary is padded to a multiple of 4, which shaders read fastest.
     """
     for kind, name, known in (("preset", preset, PRESETS), ("recipe", recipe, RECIPES)):
         if name not in known:
             raise ChalkError(f"There is no {kind} called {name!r:.40}. Choose one of {', '.join(known)}.")
-    changes = changes or {}
+    changes = current_names(changes or {})
     model, training = ({f.name for f in fields(kind)} - {"vocab_size"} for kind in (GPTConfig, TrainSettings))
     for name in changes.keys() - model - training:
         raise ChalkError(f"There is no setting called {name!r:.40}.")
     wanted = {**asdict(PRESETS[preset]), **RECIPES[recipe], **changes}
     config = GPTConfig(vocab_size + -vocab_size % 4, **{name: wanted[name] for name in wanted.keys() & model})
     settings = TrainSettings(**{name: wanted[name] for name in wanted.keys() & training})
-    if recipe == "default":
+    if recipe in ("default", "llama"):
         if "head_factor" not in changes:  # a step moves each logit by about rate x width
             settings = replace(settings, head_factor=round(min(24 / config.width, 1.0), 3))
         if "dropout" not in changes and characters and _would_memorise(config, settings, characters):
@@ -75,7 +80,13 @@ def plan_run(
     return config, settings
 
 
+def tokeniser_kind(recipe: str, chosen: str) -> str:
+    """The llama recipe's BPE cuts words in a way that llama.cpp knows."""
+    return LlamaBPETokeniser.kind if recipe == "llama" and chosen == BPETokeniser.kind else chosen
+
+
 def _would_memorise(config: GPTConfig, settings: TrainSettings, characters: int) -> bool:
     """More weights than the text has characters, and many passes over it."""
-    weights = config.layers * (4 + 2 * config.mlp_factor) * config.width**2
+    matrices = 3 if config.architecture == "llama" else 2  # in an MLP
+    weights = config.layers * (4 * config.width + matrices * config.inner_width) * config.width
     return weights > 2 * characters and settings.steps * settings.batch * config.context > 6 * characters

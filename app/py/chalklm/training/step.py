@@ -1,31 +1,29 @@
-"""One training step as graphs: forward, backward, clipping, the optimiser and the guard against overflow."""
+"""Transforms of a traced training step: mixed precision, recomputation, micro-batches, and the guard against NaN."""
 
-import re
-from dataclasses import dataclass
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from chalklm.graph import Graph, Node, tracing
-from chalklm.models import LanguageModel
-from chalklm.ops import (
-    State,
-    Tensor,
-    concat,
-    cross_entropy,
-    feed,
-    floor,
-    gradients,
-    is_finite,
-    make_graph,
-    maximum,
-    minimum,
-    sqrt,
-    where,
-)
-from chalklm.ops.movement import pack, unpack
-from chalklm.optimisers import Optimiser, Updates
+import numpy as np
 
-# In mixed precision the loss is multiplied by 2**floor(level), so that small gradients survive in f16.
-# The level creeps up with each good step and drops at an overflow.
-FIRST_LEVEL, HIGHEST_LEVEL, LEVEL_RISE = 12.0, 20.0, 1 / 512
+from chalklm.backends import Backend, Program, TooLargeError
+from chalklm.backends.base import Arrays, in_background, widen
+from chalklm.errors import ChalkError
+from chalklm.graph import Array, Graph, Node, Variable
+from chalklm.graph.graph import bytes_of, descendants
+from chalklm.models.module import block_of
+from chalklm.ops import State, Tensor, concat, floor, is_finite, maximum, minimum, sqrt, where
+from chalklm.ops.context import Recording, within
+from chalklm.ops.stream import KEY, Plan
+from chalklm.ops.tracing import Traced
+from chalklm.sizes import format_bytes, format_excess
+from chalklm.training.settings import TrainSettings
+
+# In mixed precision the loss scale is 2**floor(log scale), so that small gradients survive in f16.
+# It creeps up with each good step and drops at an overflow.
+FIRST_LOG_SCALE, HIGHEST_LOG_SCALE, LOG_SCALE_RISE = 12.0, 20.0, 1 / 512
 
 
 @dataclass(frozen=True)
@@ -33,83 +31,176 @@ class Layout:
     """How a step is fitted to the device."""
 
     half: bool
-    recompute: bool
-    parts: int  # a batch goes through in this many parts
+    recompute: bool = False
+    micro_batches: int = 1
 
 
 @dataclass(frozen=True)
-class Step:
-    model: LanguageModel
-    optimiser: Optimiser
-    level: State
-    batch: int
-    masked: bool
-    clip: float
-    smoothing: float
-    window: int | None = None
-    orthogonal: bool = False
+class Fit:
+    layout: Layout
+    graphs: list[Graph]  # the whole step; or one for each micro-batch, and one to finish with
+    memory: int  # bytes on the device
+
+
+class NoRoomError(TooLargeError):
+    def __init__(self, cause: str, room: int) -> None:
+        super().__init__(cause)
+        self.room = room
+
+
+def trace_as(layout: Layout, trace: Callable[..., Traced], log_scale: State, **options: object) -> Traced:
+    scale = floor(log_scale).node if layout.half else None
+    return trace(backward=[], log_scale=scale, region=block_of if layout.recompute else None, **options)
+
+
+class Step(Plan):
+    """A function under `jit` that takes a gradient. It also gives "gradient_norm" and "learning_rate"."""
+
+    def __init__(self, traced: Traced, trace: Callable[..., Traced], log_scale: State, settings: TrainSettings) -> None:
+        super().__init__(traced.graph)
+        self.traced, self.trace, self.log_scale, self.settings = traced, trace, log_scale, settings
+        self.earlier: Layout | None = None  # of the run that this one resumes; another would round differently
+        self.fit: Fit | None = None
+        self.programs: list[Program] = []
+        self.rows = next((len(array) for array in traced.arrays if array.ndim), 1)
+
+    def traced_as(self, layout: Layout, rows: int | None = None) -> Traced:
+        """On one micro-batch, or on so many rows of the batch."""
+        rows = rows or self.rows // layout.micro_batches
+        if layout == Layout(self.traced.recording.log_scale is not None) and rows == self.rows:
+            return self.traced
+        return trace_as(layout, self.trace, self.log_scale, cut=lambda x: x[:rows] if self.batched(x.shape) else x)
+
+    def batched(self, shape: tuple[int, ...]) -> bool:
+        return shape[:1] == (self.rows,)
 
     def graphs(self, layout: Layout) -> list[Graph]:
-        """The whole step; or one graph to run for each part of the batch, and one to finish with.
+        traced = self.traced_as(layout)
+        recording = traced.recording
+        with within(recording=Recording()):
+            squares = concat([Tensor(each.squares).reshape(1) for each in recording.backward or ()]).sum()
+            norm = sqrt(squares) * 0.5 ** Tensor(recording.log_scale) if recording.log_scale else sqrt(squares)
+            measures = {"gradient_norm": norm.node, "good": is_finite(squares).node}
+            measures |= {"learning_rate": recording.learning_rate} if recording.learning_rate else {}
+            graphs = [Graph(traced.graph.outputs | measures, traced.graph.updates)]
+            if layout.micro_batches > 1:
+                batch = [x for x, whole in zip(traced.inputs, traced.arrays, strict=True) if self.batched(whole.shape)]
+                graphs = _accumulated(graphs[0], batch, [each.flat for each in recording.backward or ()], layout)
+            return [*graphs[:-1], _guarded(graphs[-1], self.log_scale if layout.half else None)]
 
-        The last gives `measures`: the loss and the gradient's norm.
-        """
-        with tracing(fresh=True, training=True):
-            loss, flat = self._gradient(layout)
-            if layout.parts == 1:
-                return [self._update(loss, flat, layout, {})]
-        losses, total = State(loss.shape), State(flat.shape)
-        gather = make_graph({}, {losses: losses + loss, total: total + flat})
-        with tracing(fresh=True, training=True):
-            zero = feed("controls", (4,))[2]
-            return [gather, self._update(losses, total, layout, {losses: zero, total: zero})]
+    def fits(self, backend: Backend) -> Iterator[Fit]:
+        """The ways to lay the step out that should fit, fastest first. Raises NoRoomError when none is left."""
+        settings, earlier = self.settings, self.earlier
+        if settings.accumulate and settings.batch % settings.accumulate:
+            raise ChalkError(
+                f"A batch of {settings.batch} cannot be cut into {settings.accumulate} equal micro-batches."
+            )
+        layouts = list(_layouts(settings, self.rows, self.traced.recording.log_scale is not None))
+        held = [*self.graph.variables, *(each.flat for each in self.traced.recording.backward or ())]
+        least, room = bytes_of(held, [self.graph]), backend.memory_limit
+        for layout in sorted(layouts, key=lambda layout: layout != earlier) if least <= room else ():
+            graphs = self.graphs(layout)
+            with suppress(TooLargeError):
+                least = backend.memory(graphs, layout.half)
+                if least <= backend.memory_limit:
+                    yield Fit(layout, graphs, least)
+                    room = min(room, least // 2)  # the device refused it, so it has less than it seemed to
+        if least <= room:
+            raise NoRoomError("One of this model's tensors is larger than this device can hold.", room)
+        needs = f"needs at least {format_excess(least, room)}, and this device can give about {format_bytes(room)}"
+        raise NoRoomError(f"Training this model {needs}.", room)
 
-    def order(self) -> list[str]:
-        """Parameters of one shape lie together, so that an optimiser can take their gradients as one stack."""
-        parameters = self.optimiser.parameters
-        return sorted(parameters, key=lambda name: (parameters[name].role, parameters[name].shape))
+    async def prepare(self, backend: Backend) -> Fit:
+        if any(program.outdated for program in self.programs):
+            self.close()
+        candidates = self.fits(backend)
+        while self.fit is None:
+            self.close()  # whatever an attempt that failed has left
+            fit = next(candidates)
+            with suppress(TooLargeError):
+                await widen(self.graph.updates)
+                for graph in fit.graphs:
+                    self.programs.append(await backend.compile(graph, fit.layout.half))
+                self.fit = fit
+        return self.fit
 
-    def _gradient(self, layout: Layout) -> tuple[Tensor, Tensor]:
-        rows, context = self.batch // layout.parts, self.window or self.model.config.context
-        tokens = feed("tokens", (rows, context + 1))
-        with tracing(relaxed=True):
-            surprise = cross_entropy(self.model.logits(tokens[:, :-1]), tokens[:, 1:], self.smoothing)
-        shares = feed("shares", (rows, context)) if self.masked else 1 / (self.batch * context)
-        loss = (surprise * shares).sum()
-        found = gradients(
-            loss,
-            [self.optimiser.parameters[name] for name in self.order()],
-            seed=2.0 ** floor(self.level) if layout.half else None,
-            region=block_of if layout.recompute else lambda node: "",
+    def feeds_of(self, feeds: Arrays, row: int, count: int) -> list[Arrays]:
+        """For one step: what its `count` micro-batches are fed, and what the graph that finishes it is."""
+        whole, order = {name: values[row : row + 1] for name, values in feeds.items()}, np.arange(count)
+        cut: dict[str, Array] = {"first": order == 0}
+        for name, (x,) in whole.items():
+            if name == KEY:
+                cut[name] = np.stack([np.full(count, x[0]), (int(x[1]) * count + order) % 2**24], 1)
+            else:
+                cut[name] = (
+                    x.reshape(count, -1, *x.shape[1:]) if self.batched(x.shape) else np.repeat(x[None], count, 0)
+                )
+        return [cut, whole]
+
+    async def run(self, backend: Backend, feeds: Arrays, times: int) -> Awaitable[Arrays]:
+        count = (await self.prepare(backend)).layout.micro_batches
+        replays = [self.programs[0].run(feeds, times)] if count == 1 else []
+        for row in range(times) if count > 1 else ():
+            cut, whole = self.feeds_of(feeds, row, count)
+            self.programs[0].run(cut, count)
+            replays.append(self.programs[1].run(whole))
+        return in_background(self._results(replays))
+
+    async def _results(self, replays: list[Awaitable[Arrays]]) -> Arrays:
+        parts = await asyncio.gather(*replays)
+        found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        shapes = {name: node.shape for name, node in self.graph.outputs.items() if node.size == 1}
+        columns = zip([*shapes, "gradient_norm", "learning_rate"], found.pop("numbers").T, strict=False)
+        return found | {name: column.reshape(-1, *shapes.get(name, ())) for name, column in columns}
+
+    def close(self) -> None:
+        for program in self.programs:
+            program.close()
+        self.programs, self.fit = [], None
+
+
+def _guarded(graph: Graph, log_scale: State | None) -> Graph:
+    """A step whose gradient is not finite changes nothing. Its single numbers are joined, to be read back as one."""
+    outputs = dict(graph.outputs)
+    good = Tensor(outputs.pop("good"))
+    updates = {state: where(good, Tensor(new), Tensor(state)).node for state, new in graph.updates.items()}
+    if log_scale is not None:
+        risen, dropped = minimum(log_scale + LOG_SCALE_RISE, HIGHEST_LOG_SCALE), maximum(floor(log_scale) - 1.0, 0.0)
+        updates[log_scale.variable] = where(good, risen, dropped).node
+    numbers = concat([Tensor(outputs.pop(name)).reshape(1) for name in list(outputs) if outputs[name].size == 1])
+    return Graph(outputs | {"numbers": numbers.node}, updates)
+
+
+def _accumulated(graph: Graph, batch: list[Node], gradients: list[Node], layout: Layout) -> list[Graph]:
+    """One graph takes the mean, over the micro-batches, of whatever the rest of the step needs from them."""
+    later = descendants([node for node in graph.nodes if not set(gradients).isdisjoint(node.inputs)], graph.nodes)
+    varying = descendants(batch, graph.nodes) - later
+    needed = {*graph.outputs.values(), *(source for node in later for source in node.inputs)} & varying
+    if later.intersection(gradients) or any(node.size > 1 for node in needed.intersection(graph.outputs.values())):
+        raise ChalkError(
+            "This step cannot be cut into micro-batches: it returns more than single numbers, or one of its "
+            "gradients needs another. Choose a smaller batch, and leave accumulate unset."
         )
-        return loss, pack(found)
-
-    def _update(self, loss: Tensor, flat: Tensor, layout: Layout, updates: Updates) -> Graph:
-        controls = feed("controls", (4,))  # rate, step, 0, 0
-        unscale = 0.5 ** floor(self.level) if layout.half else 1.0
-        squares = (flat * flat).sum()
-        norm, good = sqrt(squares) * unscale, is_finite(squares)
-        factor = unscale * minimum(1.0, self.clip / (norm + 1e-6)) if self.clip else unscale
-        names = self.order()
-        parts = unpack(flat * factor, [self.optimiser.parameters[name] for name in names])
-        if self.orthogonal:
-            parts = [_across(part, self.optimiser.parameters[name]) for name, part in zip(names, parts, strict=True)]
-        proposed = self.optimiser.update(dict(zip(names, parts, strict=True)), controls[0], controls[1])
-        changes = {state: where(good, new, state) for state, new in proposed.items()}
-        measures = concat([loss.reshape(1), norm.reshape(1)])
-        if layout.half:
-            risen, dropped = minimum(self.level + LEVEL_RISE, HIGHEST_LEVEL), maximum(floor(self.level) - 1.0, 0.0)
-            changes[self.level] = where(good, risen, dropped)
-        return make_graph({"measures": measures}, changes | updates)
+    first, swaps = Tensor(Node("input", (), (), name="first")), dict[Node, Node]()
+    updates: dict[Variable, Node] = {}
+    for node in sorted(needed, key=lambda node: node.serial):
+        mean = swaps[node] = Variable(node.shape)
+        updates[mean] = (where(first, 0.0, Tensor(mean)) + Tensor(node) * (1 / layout.micro_batches)).node
+    forward = {state: Tensor(new) for state, new in graph.updates.items() if new in varying}  # as BatchNorm's are
+    updates |= {state: where(is_finite(new), new, Tensor(state)).node for state, new in forward.items()}
+    rest = {state: new for state, new in graph.updates.items() if state not in forward}
+    return [Graph({}, updates), Graph(graph.outputs, rest).swapping(swaps)]
 
 
-def _across(gradient: Tensor, weight: Tensor) -> Tensor:
-    """The gradient at right angles to its weight, and as long as before (Prieto and others, 2025)."""
-    rest = gradient - weight * ((gradient * weight).sum() / ((weight * weight).sum() + 1e-30))
-    return rest * (sqrt((gradient * gradient).sum()) / (sqrt((rest * rest).sum()) + 1e-15))
-
-
-def block_of(node: Node) -> str:
-    """The member of a list of modules that made this node, such as "blocks.3"."""
-    found = re.match(r".*?\.\d+", node.scope)
-    return found[0] if found else ""
+def _layouts(settings: TrainSettings, rows: int, half: bool) -> Iterator[Layout]:
+    """Micro-batches cost little time while they are large, so they come before recomputing, which costs a third."""
+    counts = [math.gcd(settings.accumulate or 1, rows)]
+    for count in range(2, 1 if settings.accumulate else rows + 1):
+        if rows % count == 0 and (count >= 2 * counts[-1] or count == rows):
+            counts.append(count)
+    plain = [Layout(half, bool(settings.recompute), count) for count in counts]
+    yield from plain[:3]
+    if settings.recompute is None:
+        yield from (replace(layout, recompute=True) for layout in plain[min(2, len(plain) - 1) :])
+    else:
+        yield from plain[3:]

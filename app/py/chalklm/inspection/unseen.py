@@ -13,10 +13,9 @@ from chalklm.data.unknown import without_unknown
 from chalklm.errors import ChalkError
 from chalklm.jobs import finish
 from chalklm.models import LanguageModel
-from chalklm.ops import State
+from chalklm.ops import Tensor, cross_entropy, graph_of
 from chalklm.tokenisers.base import Tokeniser, to_bytes
 from chalklm.tokenisers.specials import BOS, EOS
-from chalklm.training.validation import scoring_graph
 
 UNKNOWN_BITS = 8  # for each byte that no token stands for
 MOST_TOKENS, MOST_LOGITS = 2048, 1 << 22  # in one batch, unless a single window has more
@@ -64,18 +63,21 @@ async def scoring(model: LanguageModel, spelling: Spelling, backend: Backend) ->
     starts = np.arange(0, last - window + stride, stride)
     rows = max(min(len(starts), MOST_TOKENS // window, MOST_LOGITS // (window * model.config.vocab_size)), 1)
     starts = np.append(starts, np.full(-len(starts) % rows, last))
-    program = await backend.compile(scoring_graph(model, rows, window, State((1,))))
+
+    def total(tokens: Tensor, mask: Tensor) -> dict[str, Tensor]:
+        return {"nats": (cross_entropy(model.logits(tokens[:, :-1]), tokens[:, 1:]) * mask).sum()}
+
+    program = await backend.compile(graph_of(total, tokens=(rows, window + 1), mask=(rows, window)))
     try:
         for first in range(0, len(starts), rows):
             begins = starts[first : first + rows, None]
             places = begins + np.arange(window + 1)  # (rows, window + 1)
             new = (places <= last) & ((begins == 0) | (places > begins + window - stride))
             places = places.clip(max=last)
-            counts = (new & spelling.counted[places])[:, 1:]
-            sums = (await program.once(tokens=spelling.tokens[places], counts=counts, later=np.zeros(1)))["sums"]
-            bits += float(sums[0]) / math.log(2)
+            mask = (new & spelling.counted[places])[:, 1:]
+            bits += float((await program.once(tokens=spelling.tokens[places], mask=mask))["nats"]) / math.log(2)
             if not math.isfinite(bits):
-                raise ChalkError("This model's scores are not numbers. It needs training again with a lower rate.")
+                raise ChalkError("This model's logits are not numbers. Train it again with a lower learning rate.")
             yield (first + rows) / len(starts), bits / spelling.size
     finally:
         program.close()

@@ -6,9 +6,10 @@ import pytest
 from chalklm import ChalkError
 from chalklm.backends.numpy import NumpyBackend
 from chalklm.generation import Generator, Sampling
+from chalklm.generation.sampling import plain_sampler
 from chalklm.inspection import look
 from chalklm.inspection.architecture import architecture_of
-from chalklm.inspection.chances import chances_from
+from chalklm.inspection.distribution import distribution_from
 from chalklm.inspection.embeddings import embedding_rows
 from chalklm.models import GPT, LanguageModel, Module, Parameter
 from chalklm.models.gpt import MLP, Attention, Linear
@@ -26,14 +27,14 @@ def close(ours, expected):
 
 def lively(kind=GPT, **changes):
     """A generator for a model none of whose weights is zero, and those weights."""
-    model, chance = small_model("default", kind, **changes), np.random.default_rng(0)
-    weights = {name: 0.3 * chance.standard_normal(p.shape, np.float32) for name, p in model.parameters().items()}
+    model, rng = small_model("default", kind, **changes), np.random.default_rng(0)
+    weights = {name: 0.3 * rng.standard_normal(p.shape, np.float32) for name, p in model.parameters().items()}
     model.write_weights(weights)
     return Generator(model, NumpyBackend(), TOKENISER.allowed()), weights
 
 
-def kinds(journey):
-    return [[stage.kind for stage in layer.stages] for layer in journey.layers]
+def kinds(forward):
+    return [[stage.kind for stage in layer.stages] for layer in forward.layers]
 
 
 @pytest.mark.parametrize(
@@ -42,15 +43,15 @@ def kinds(journey):
 )
 async def test_every_number_is_numpys(count, off, changes):
     (generator, weights), ids = lively(**changes), TOKENISER.encode(TEXT[:count]).tolist()
-    journey, window = await look(generator, ids, off), ids[-generator.context :]
+    forward, window = await look(generator, ids, off), ids[-generator.context :]
     expected, recent = by_hand.forward(weights, 2, window, off), min(len(window), 32)
-    assert kinds(journey) == [["attention", "mlp"]] * 2
-    close(journey.embeddings, weights["embedding"][window[-recent:]])
-    close(journey.logits, expected.logits[-1])
-    for stop, state, logits in zip([journey.entry, *journey.layers], expected.states, expected.guesses, strict=True):
+    assert kinds(forward) == [["attention", "mlp"]] * 2
+    close(forward.embeddings, weights["embedding"][window[-recent:]])
+    close(forward.logits, expected.logits[-1])
+    for stop, state, logits in zip([forward.entry, *forward.layers], expected.states, expected.guesses, strict=True):
         close(stop.state, state[-1])
         close(stop.logits, logits[-1])
-    for n, (attending, thinking) in enumerate(layer.stages for layer in journey.layers):
+    for n, (attending, thinking) in enumerate(layer.stages for layer in forward.layers):
         assert attending.attention.heads == [2 * n, 2 * n + 1]
         close(attending.attention.weights, expected.attention[n][:, -1])
         close(attending.attention.patterns, expected.attention[n][:, -recent:, -recent:])
@@ -67,9 +68,11 @@ async def test_an_attached_adapter_is_seen():
     for part in adapters.create("mine", rank=2).parameters().values():
         part.write(np.full(part.shape, 0.05))
     adapters.attach("mine")
-    journey, expected = await look(generator, IDS), by_hand.forward(await adapters.merged_weights(), 2, IDS)
-    close(journey.layers[0].logits, expected.guesses[1][-1])
-    close(journey.layers[1].stages[1].neurons, expected.neurons[1][-1])
+    weights = await generator.model.read_weights()
+    merged = {name: await adapters.active.added_to(name, weight) for name, weight in weights.items()}
+    forward, expected = await look(generator, IDS), by_hand.forward(merged, 2, IDS)
+    close(forward.layers[0].logits, expected.guesses[1][-1])
+    close(forward.layers[1].stages[1].neurons, expected.neurons[1][-1])
 
 
 class Bigram(LanguageModel):
@@ -140,11 +143,11 @@ class Flat(LanguageModel):
 )
 async def test_a_model_that_is_not_a_gpt_shows_what_it_has(kind, layers):
     generator, weights = lively(kind, width=12)
-    journey, drawing = await look(generator, IDS), architecture_of(generator.model)
-    assert kinds(journey) == layers
-    close(journey.logits, (await generator.logits(IDS))[-1])
-    assert (journey.embeddings is None) == (kind is NoTable)
-    assert all(layer.logits is not None for layer in journey.layers)
+    forward, drawing = await look(generator, IDS), architecture_of(generator.model)
+    assert kinds(forward) == layers
+    close(forward.logits, (await generator.logits(IDS))[-1])
+    assert (forward.embeddings is None) == (kind is NoTable)
+    assert all(layer.logits is not None for layer in forward.layers)
     assert [[piece.kind for piece in stack.pieces] for stack in drawing.stacks for _ in range(stack.count)] == layers
     assert drawing.parameters == sum(drawing.shares.values()) == sum(values.size for values in weights.values())
 
@@ -185,9 +188,9 @@ async def test_the_bars_and_the_wheel_give_what_the_generator_writes(temperature
     written = await drawn(generator, IDS[:4], Sampling(10, temperature, top_p=top_p, seed=5))
     for n, token in enumerate(written):
         logits = (await look(generator, IDS[:4] + written[:n])).logits
-        found = chances_from(logits, TOKENISER, Sampling(n + 1, temperature, top_p=top_p, seed=5))
-        expected = by_hand.chances(logits.astype(float), TOKENISER.allowed(), temperature, top_p)
-        close([one.chance for one in found.candidates], [expected[one.id] for one in found.candidates])
-        (landed,) = (one for one in found.slices if one.start <= found.draw < one.start + one.chance)
+        found = distribution_from(logits, TOKENISER, Sampling(n + 1, temperature, top_p=top_p, seed=5), plain_sampler)
+        expected = by_hand.probabilities(logits.astype(float), TOKENISER.allowed(), temperature, top_p)
+        close([one.probability for one in found.candidates], [expected[one.id] for one in found.candidates])
+        (landed,) = (one for one in found.slices if one.start <= found.draw < one.start + one.probability)
         assert landed.id == found.drawn.id == token
         assert found.kept == np.count_nonzero(expected)

@@ -10,14 +10,16 @@ from chalklm.backends import Program
 from chalklm.backends.base import Arrays
 from chalklm.generation import Generator
 from chalklm.generation.decoder import padded
-from chalklm.graph import Graph, Node, current_trace
-from chalklm.inspection.anatomy import Anatomy, Kind, Part
-from chalklm.inspection.rewrites import replaced, with_switches
+from chalklm.graph import Graph, Node
+from chalklm.graph.graph import replaced
+from chalklm.inspection.anatomy import Anatomy, Kind, Part, heads_in, ids_behind
 from chalklm.models import LanguageModel
-from chalklm.ops import Tensor, attention_weights, concat, feed, make_graph
+from chalklm.ops import Tensor, attention_weights, concat
+from chalklm.ops.context import recording
 from chalklm.records import Floats
 
 RECENT = 32  # so many of the last tokens have their own rows
+MOST_HEADS = 128 * 256  # in a model: its most layers, times the most heads in each
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class Journey:
+class ForwardPass:
     """What the model computed at the last token of a text."""
 
     tokens: int  # that the model saw
@@ -66,37 +68,51 @@ class Journey:
 class _Outline:
     """The names in a plan. It holds no nodes, which would keep the weights alive."""
 
-    switches: int
     layers: list[tuple[str, list[tuple[str, Kind, bool, list[int]]]]]
 
 
 _outlines: WeakKeyDictionary[Program, _Outline] = WeakKeyDictionary()
 
 
-async def look(generator: Generator, ids: Sequence[int], off: Collection[int] = ()) -> Journey:
+async def look(generator: Generator, ids: Sequence[int], off: Collection[int] = ()) -> ForwardPass:
     """`off` are heads to silence, numbered from 0 through the whole model. Nothing else sees the change."""
     window, made = generator.window(ids), []
 
-    def trace(logits: Tensor) -> Graph:
-        graph, outline = _plan(logits, generator.model)
+    def trace(logits: Tensor, recent: Tensor, off: Tensor) -> dict[str, Tensor]:
+        outputs, outline = _plan(logits, recent, off, generator.model)
         made.append(outline)
-        return graph
+        return outputs
 
-    async with generator.plan("journey", trace, len(window)) as (program, length):
+    async with generator.plan("look", trace, len(window), recent=(RECENT,), off=(MOST_HEADS,)) as (program, length):
         outline = _outlines.setdefault(program, made[0]) if made else _outlines[program]
         results = await program.once(
             ids=padded(window, length)[None],
             recent=np.arange(len(window) - RECENT, len(window)).clip(min=0),
-            switches=np.array([head not in off for head in range(outline.switches)], np.float32),
+            off=np.isin(np.arange(MOST_HEADS), list(off)),
         )
     return _read(results, outline, len(window))
 
 
-def _plan(logits: Tensor, model: LanguageModel) -> tuple[Graph, _Outline]:
-    trace, time = current_trace(), logits.shape[0]
-    graph, heads = with_switches(Graph(trace.results | {"": logits.node}), time)
-    end, recent = graph.outputs[""], feed("recent", (RECENT,))
-    anatomy = Anatomy(trace.inputs["ids"], end, {weight.node for weight in model.parameters().values()})
+def _ablated(graph: Graph, off: Tensor, time: int) -> tuple[Graph, dict[Node, range]]:
+    """The graph with the heads that `off` marks silenced, and the numbers of each attention's heads."""
+    heads: dict[Node, range] = {}
+
+    def rule(node: Node) -> Node:
+        if not (count := heads_in(node, time)):
+            return node
+        first = sum(map(len, heads.values()))
+        heads[node] = range(first, first + count)
+        x = Tensor(node) if node.op == "attention" else Tensor(node).reshape(count, -1)
+        return (x * (1.0 - off[first : first + count][:, None])).reshape(*node.shape).node
+
+    return graph.rewrite(rule), heads
+
+
+def _plan(logits: Tensor, recent: Tensor, off: Tensor, model: LanguageModel) -> tuple[dict[str, Tensor], _Outline]:
+    time = logits.shape[0]
+    graph, heads = _ablated(Graph(recording().activations | {"": logits.node}), off, time)
+    end = graph.outputs[""]
+    anatomy = Anatomy(ids_behind(logits.node), end, {weight.node for weight in model.parameters().values()})
 
     def last(node: Node) -> Tensor:
         return Tensor(node).reshape(time, -1)[recent[-1:]][0]
@@ -109,18 +125,18 @@ def _plan(logits: Tensor, model: LanguageModel) -> tuple[Graph, _Outline]:
         if state is not None:
             outputs[f"{n}/state"] = last(state)
         if state is not None and final is not None and state.size == final.size:
-            ending = replaced(end, {final: Tensor(state).reshape(*final.shape).node})
+            ending = replaced([end], {final: Tensor(state).reshape(*final.shape).node})[0]
             outputs[f"{n}/logits"] = outputs["logits"] if state is final else last(ending)
     for n, layer in enumerate(anatomy.layers):
         parts = []
         for m, part in enumerate(layer.parts):
-            result = graph.outputs.get(part.scope) if part.scope else None
+            result = part.result or (graph.outputs.get(part.scope) if part.scope else None)
             rows = {"result": result if result and result.shape[:-1] == (1, time) else None, "neurons": part.neurons}
             found = {name: last(node) for name, node in rows.items() if node} | _attention(part, time, recent)
             outputs |= {f"{n}/{m}/{name}": tensor for name, tensor in found.items()}
             parts.append((part.scope, part.kind, part.residual, [h for node in part.attentions for h in heads[node]]))
         layers.append((layer.scope, parts))
-    return make_graph(outputs), _Outline(sum(map(len, heads.values())), layers)
+    return outputs, _Outline(layers)
 
 
 def _attention(part: Part, time: int, recent: Tensor) -> dict[str, Tensor]:
@@ -138,7 +154,7 @@ def _attention(part: Part, time: int, recent: Tensor) -> dict[str, Tensor]:
     return found
 
 
-def _read(results: Arrays, outline: _Outline, tokens: int) -> Journey:
+def _read(results: Arrays, outline: _Outline, tokens: int) -> ForwardPass:
     recent = min(tokens, RECENT)
 
     def by_head(name: str) -> Floats | None:
@@ -160,4 +176,4 @@ def _read(results: Arrays, outline: _Outline, tokens: int) -> Journey:
         for n, (name, parts) in enumerate(outline.layers)
     ]
     embeddings = results["embeddings"][-recent:] if "embeddings" in results else None
-    return Journey(tokens, recent, embeddings, stop(-1, "", []), layers, results["logits"])
+    return ForwardPass(tokens, recent, embeddings, stop(-1, "", []), layers, results["logits"])

@@ -1,0 +1,1 @@
+"""Rewards to start from, for reinforcement learning. Each file defines `reward`."""
