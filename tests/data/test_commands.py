@@ -38,6 +38,36 @@ def test_data_asks_for_a_column(tmp_path, capsys):
     assert "b.txt cannot be read" in run(capsys, "data", tmp_path / "b.txt")[0]
 
 
+def test_data_says_what_more_can_be_chosen(tmp_path, capsys):
+    (chat := tmp_path / "a.txt").write_text("1/3/24, 9:01 - Al: Hi\n1/3/24, 9:02 - Bo: Yo\n1/3/24, 9:03 - Bo left")
+    _, out, err = run(capsys, "data", chat)
+    assert json.loads(out) == {"text": "Al: Hi\nBo: Yo"}
+    assert all(part in err for part in ("--assistant: 'Al', 'Bo'", "such as 'Bo left'", "other people's messages"))
+    assert [turn["content"] for turn in json.loads(run(capsys, "data", chat, "--assistant=Bo")[1])["messages"]] == [
+        "Hi",
+        "Yo",
+    ]
+    assert json.loads(run(capsys, "data", chat, "--plain")[1]) == {"text": chat.read_text()}
+    (book := tmp_path / "b.txt").write_text("Header\n*** START OF THE PROJECT GUTENBERG EBOOK A ***\nOwls")
+    assert "--cut-licence" in run(capsys, "data", book)[2]
+    assert json.loads(run(capsys, "data", book, "--cut-licence")[1]) == {"text": "Owls\n"}
+
+
+def test_a_model_remembers_that_it_has_learnt_from_a_chat(tmp_path, capsys):
+    (chat := tmp_path / "a.txt").write_text("1/3/24, 9:01 - Al: Hi\n1/3/24, 9:02 - Bo: Yo\n" * 20)
+    base, tuned, adapter, joined = "tests/released/0.1/bpe.zip", *(tmp_path / f"{name}.zip" for name in "abc")
+    code, _, err = run(capsys, "finetune", base, chat, "--assistant=Bo", "--steps=1", "--backend=numpy", "--out", tuned)
+    assert not code and "left out time stamps (40)" in err
+    first, second = chalklm.load(tuned, backend="numpy"), chalklm.load(base, backend="numpy")
+    first.adapters.save("tuned", adapter)
+    second.adapters.load(adapter)
+    second.save(joined)
+    told = [
+        run(capsys, "export", model, tmp_path / "out", "--format=transformers")[2] for model in (base, tuned, joined)
+    ]
+    assert ["other people's messages" in each for each in told] == [False, True, True]
+
+
 def test_training_on_every_format_with_bpe(tmp_path, capsys):
     for name, content, _ in every_format():
         (tmp_path / name).write_bytes(content)

@@ -3,7 +3,7 @@ import pytest
 
 from chalklm.data import Turn, build_corpus, encode_chat_prompt, encode_conversation, texts_of
 from chalklm.errors import ChalkError
-from chalklm.tokenisers import BPETokeniser, CharTokeniser, batches, tokeniser_from_json, train_tokeniser
+from chalklm.tokenisers import BPETokeniser, CharTokeniser, batches, tokeniser_from_json
 from chalklm.tokenisers.specials import BOS, EOS, PAD
 
 CHAT = (Turn("system", "s"), Turn("user", "ab"), Turn("assistant", "ba"))
@@ -27,10 +27,10 @@ def test_one_text_gives_its_tail_and_never_meets_a_special():
     assert tokeniser.decode(tokeniser.encode_prompt("")) == "\n"
 
 
-@pytest.mark.parametrize("kind", ["char", "bpe"])
+@pytest.mark.parametrize("kind", [CharTokeniser, BPETokeniser])
 def test_documents_are_held_out_whole_with_their_copies(kind):
     documents = [f"name {i % 150}" for i in range(300)]
-    tokeniser = train_tokeniser(kind, documents)
+    tokeniser = kind.train(documents)
     corpus = build_corpus(documents, tokeniser)
     train, validation = documents_in(corpus.train, tokeniser), documents_in(corpus.validation, tokeniser)
     assert sorted(train + validation) == sorted(documents) and len(validation) == 30

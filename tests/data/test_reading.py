@@ -1,14 +1,19 @@
 import json
+import tracemalloc
 import unicodedata
 import zipfile
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chalklm.data import limits, read_files
+from chalklm.data import Dataset, limits, read_files
+from chalklm.data.dataset import tidy
+from chalklm.data.readers import json_values
 from chalklm.data.reading import load_paths
 from chalklm.errors import ChalkError
+from chalklm.server.messages import one_line
 from tests.data.samples import (
     PNG,
     POEM,
@@ -22,6 +27,8 @@ from tests.data.samples import (
     as_xlsx,
     as_zip,
     every_format,
+    read,
+    report,
 )
 
 FORMATS = every_format()
@@ -29,10 +36,6 @@ CLEAN = as_csv(ROWS)
 CHAT = (("user", "Hi"), ("assistant", "Yo"))
 TURNS = [{"role": role, "content": content} for role, content in CHAT]
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
-
-
-def read(name, content, **options):
-    return read_files([(name, content.encode() if isinstance(content, str) else content)], **options).documents
 
 
 @pytest.mark.parametrize(("name", "content", "documents"), FORMATS, ids=[name for name, *_ in FORMATS])
@@ -66,6 +69,10 @@ SAVED_AS = {
     "another header": CLEAN.replace("id,text,label", "nro,tarina,luokka"),
     "title and another header": "Stories\n" + CLEAN.replace("id,text,label", "nro,tarina,luokka"),
     "padded cells": as_csv([[f" {cell} " if "\n" not in cell else cell for cell in row] for row in ROWS]),
+    "spaces after the commas": "id, text, label\n" + "".join(f"1, {as_csv([[text]]).strip()}, a\n" for text in TEXTS),
+    "pandas' index": as_csv([["", "tarina"], *enumerate(TEXTS)]),
+    "pandas' index, with tabs": as_csv([["", "tarina", ""], *([*row, ""] for row in enumerate(TEXTS))], "\t"),
+    "Mac Roman": CLEAN.encode("mac_roman"),
     "no header": as_csv(ROWS[1:]),
     "one column": as_csv([row[1:2] for row in ROWS]),
     "one column, title": as_csv([["Stories"], *(row[1:2] for row in ROWS)]),
@@ -100,6 +107,38 @@ def test_the_header_and_column_can_be_chosen():
     assert read("a.csv", "q,a\nHi,Yo\n", column="q + a") == [CHAT]
 
 
+FACTS = ["Owls hunt at night.", "Ice floats, you know.", "Snails are slow!"]
+
+
+@pytest.mark.parametrize(
+    ("top", "items"),
+    [
+        *((top, FACTS) for top in (["fact"], ["Fun fact"], ["Tosiasia"], ["Our class list", "fact"])),
+        *(
+            ([top], ["Biscuit", "Mr Pepper", "Waffles"])
+            for top in ("pet_name", "petName", "animal", "ANIMAL", "Pet Name", "Pet", "Cats:")
+        ),
+        (["Otsikko"], ["a headline has no full stop", "and nor has this one"]),
+    ],
+    ids=lambda value: value[-1],
+)
+def test_the_header_of_one_column_is_no_document(top, items):
+    rows = [[item] for item in top + items]
+    assert read("pets.csv", as_csv(rows)) == read("pets.xlsx", as_xlsx(rows)) == items
+
+
+def test_a_first_row_that_may_be_a_header_is_kept_and_pointed_out():
+    dataset = report("a.csv", "Animal\nCat\nDog\n")
+    assert dataset.documents == ["Animal", "Cat", "Dog"] and "'Animal', is read as text" in dataset.sources[0].notes[0]
+    assert not report("a.csv", "Animal\nCat\nDog\n", header=False).sources[0].notes
+
+
+@pytest.mark.parametrize("header", ["name, story", "oppilas, tarina", "Name; Story", 'name, "story"', ""])
+def test_a_table_typed_with_a_space_after_each_comma(header):
+    mark = ";" if ";" in header else ","
+    assert read("a.csv", header + "".join(f'\nAl{mark} "{fact}"' for fact in FACTS)) == FACTS
+
+
 def test_a_long_cell():
     assert read("a.csv", as_csv([ROWS[0], ["1", "long, " * 40_000, "a"]])) == ["long, " * 40_000]
 
@@ -116,13 +155,15 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes():
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("Crème brûlée à la maison", "cp1252"),
+        ("Hélène a trouvé une plume grise près de la forêt.", "cp1252"),
+        ("Hélène a trouvé une plume grise près de la forêt.", "mac_roman"),
+        ("Die älteren Schüler gießen täglich die Kürbisse.", "mac_roman"),
         ("Zoë\nJosé\nBjörn\nFrançois\n", "cp1252"),
         ("Мороз и солнце; день чудесный! Ещё ты дремлешь, друг прелестный.", "cp1251"),
         ("吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ。", "shift_jis"),
         ("天地玄黄，宇宙洪荒。日月盈昃，辰宿列张。寒来暑往，秋收冬藏。我们今天学习中文。", "gb18030"),
         ("BMW makes cars \x1b[31min red\x1b[0m", "utf-8"),
-        ("Emma\0\nZoë\nJosé\nBjörn\n", "utf-8"),
+        ("Emma\0\n" + "Zoë\nJosé\nBjörn\n" * 9, "utf-8"),
         ("plain " * 60_000 + "until the café at the very end", "cp1252"),
     ],
     ids=lambda value: ascii(value[:8]),
@@ -131,10 +172,31 @@ def test_encodings_are_recognised(text, encoding):
     assert read("a.txt", text.encode(encoding)) == [text]
 
 
-@pytest.mark.parametrize("encoding", [None, "utf-8"])
-def test_a_corrupt_byte_in_utf8_is_left_out_and_counted(encoding):
+def test_a_guess_at_the_encoding_is_said_to_be_one():
+    notes = {
+        kind: read_files([("a.txt", POEM.encode(kind))]).sources[0].notes for kind in ("utf-8", "utf-16", "cp1252")
+    }
+    assert not notes["utf-8"] + notes["utf-16"] and "cp1252, is a guess" in notes["cp1252"][0]
+
+
+@seeded
+@given(st.lists(st.sampled_from(["é", "ệ", "한", "が", "ো", "a", "\n"]), min_size=100, max_size=400))
+def test_accents_are_composed_wherever_they_fall(letters):
+    text = "".join(letters) * 3
+    assert tidy(unicodedata.normalize("NFD", text)) == text
+
+
+def test_a_pile_of_accents_is_sorted_a_stretch_at_a_time(monkeypatch):
+    lengths, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(unicodedata, "normalize", lambda form, text: lengths.append(len(text)) or normalize(form, text))
+    [text] = read("a.txt", "a" + "\u0301\u0316" * 100_000)
+    assert (text[0], len(text)) == ("á", 200_000) and one_line("a" + "\u0301\u0316" * 100_000) == text
+    assert max(lengths) < 300
+
+
+def test_a_corrupt_byte_in_utf8_is_left_out_and_counted():
     text = "Hyvää päivää, café\n" * 3
-    for damaged, wanted in [(b"\xff" + text.encode(), text), ("é☃".encode()[:-2], "é")]:
+    for damaged, wanted, encoding in [(b"\xff" + text.encode(), text, "utf-8"), ("é☃".encode()[:-2], "é", None)]:
         dataset = read_files([("a.txt", damaged)], encoding=encoding)
         assert (dataset.documents, dataset.sources[0].encoding) == ([wanted], "utf-8")
         assert dataset.left_out == {("a.txt", "damaged bytes, which are not UTF-8"): 1}
@@ -214,7 +276,7 @@ BAD = [
     ("a.txt", PNG, "picture"),
     ("a.docx", as_docx("Hi")[:-50], "damaged"),
     ("a.doc", b"\xd0\xcf\x11\xe0" + bytes(600), "old or password-locked"),
-    ("a.odt", as_zip({"mimetype": "x", "content.xml": "<a/>"}), "Save it"),
+    ("a.pptx", as_zip({"[Content_Types].xml": "<a/>"}), "Save it"),
     ("a.parquet", as_parquet([{"text": "a"}])[:-9], "damaged"),
     ("a.zip", as_zip({"b.png": PNG}), "no text to use.*picture"),
     ("a.zip", as_zip({"b.jsonl": '"a"\n{'}), "a.zip/b.jsonl, line 2"),
@@ -248,8 +310,8 @@ def test_brackets_inside_strings_are_not_nesting():
 
 def test_limits(tmp_path, monkeypatch):
     with (tmp_path / "big.txt").open("wb") as file:
-        file.truncate(limits.MAX_BYTES + 10**6)
-    with pytest.raises(ChalkError, match=r"big\.txt.*101\.0 MB.*limit is 100 MB"):
+        file.truncate(limits.MAX_BYTES + 1)
+    with pytest.raises(ChalkError, match=r"big\.txt.*100,000,001 bytes, and the limit is 100 MB"):
         load_paths([tmp_path / "big.txt"])
     monkeypatch.setattr(limits, "MAX_BYTES", 50_000)
     monkeypatch.setattr(limits, "MAX_DOCUMENTS", 100)
@@ -262,6 +324,53 @@ def test_limits(tmp_path, monkeypatch):
     ]:
         with pytest.raises(ChalkError, match=message):
             read(name, content)
+
+
+HOSTILE = {
+    "a.json": (lambda: "[" + "{}," * 3_000_000 + "{}]", "2,000,000 documents"),
+    "b.json": (lambda: '{"data": [[' + "[]," * 6_100_000 + "[]]]}", "6,000,000 lists and objects"),
+    "c.json": (lambda: '["\\\\", ' + '"", ' * 300_000 + "[" * 70, "more than 64 levels"),
+    "a.jsonl": (lambda: "{}\n" * 2_000_001, "2,000,000 documents"),
+    "a.csv": (lambda: "a," * 5_000_000, "1,000 columns"),
+    "b.csv": (lambda: "id,text\n" * 300 + '"\n",' * 2_000_000, "1,000 columns"),
+    "c.csv": (lambda: "text\n" + "a\n" * 2_000_001, "2,000,000 documents"),
+    "d.csv": (lambda: "text\na" + "\n" * 10_000_001, "10,000,000 lines"),
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_too_much_is_refused_before_it_is_parsed(name, monkeypatch):
+    make, message = HOSTILE[name]
+    content = make().encode()
+    monkeypatch.setattr(Dataset, "add", lambda *_: pytest.fail("A document was made."))
+    tracemalloc.start() if name not in ("c.csv", "a.jsonl") else None  # tracing two million lines would take long
+    try:
+        with pytest.raises(ChalkError, match=message):
+            read(name, content, encoding="ascii")
+        assert tracemalloc.get_traced_memory()[1] < len(content) + 30e6
+    finally:
+        tracemalloc.stop()
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.text('a"\\[{,é'),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('k"\\'), inner, max_size=3),
+)
+
+
+@seeded
+@given(values, st.sampled_from([None, 1]), st.integers(1, 9), st.integers(0, 99))
+def test_long_json_is_parsed_in_parts_as_the_library_parses_it_whole(value, indent, part, at):
+    text = json.dumps(value, indent=indent)
+    with mock.patch.object(json_values, "PART", part):
+        assert json_values.parse_json(text, "a") == value
+        try:
+            wanted = json.loads(cut := text[:at] + text[at + 1 :], strict=False)
+        except ValueError:
+            with pytest.raises(ChalkError, match="broken JSON"):
+                json_values.parse_json(cut, "a")
+        else:
+            assert json_values.parse_json(cut, "a") == wanted
 
 
 cells = st.text(st.sampled_from('ab é,;\t|"\n\u2028😀'), min_size=1).filter(lambda text: text == text.strip())

@@ -6,9 +6,18 @@ import { URL, URLSearchParams } from "node:url";
 import ts from "typescript";
 
 globalThis.location = new URL("https://page.invalid/");
-const source = readFileSync(new URL("../../app/static/store/link.ts", import.meta.url), "utf8");
-const { outputText } = ts.transpileModule(source, { compilerOptions: { module: "esnext", target: "esnext" } });
-const { link, linkedChoices, linkTo } = await import(`data:text/javascript,${encodeURIComponent(outputText)}`);
+
+/** A TypeScript file and all that it imports, as an address that Node can load. */
+function compiled(url) {
+  const compilerOptions = { module: "esnext", target: "esnext" };
+  const { outputText } = ts.transpileModule(readFileSync(url, "utf8"), { compilerOptions });
+  const linked = outputText.replace(/from "(.+\.ts)"/g, (_, path) => `from "${compiled(new URL(path, url))}"`);
+  return `data:text/javascript,${encodeURIComponent(linked)}`;
+}
+
+const { link, linkedChoices, linkTo } = await import(
+  compiled(new URL("../../app/static/store/link.ts", import.meta.url))
+);
 
 function read(query) {
   for (const name of new Set(link.keys())) link.delete(name);

@@ -9,18 +9,23 @@ from pathlib import Path
 import numpy as np
 import safetensors
 
-from chalklm.commands import adapters, checkpoint, export, generate, library, model, train
+from chalklm.commands import adapters, data, library, model, talk, train
 from chalklm.commands.conversations import Message
 from chalklm.commands.prompts import Prompt
 from chalklm.commands.registry import parameters_of
+from chalklm.commands.session import Session
+from chalklm.data.dataset import ReadOptions
 from chalklm.errors import ChalkError
 from chalklm.files.addresses import locate
 from chalklm.files.checkpoint import check_checkpoint
 from chalklm.files.safetensors import SafetensorsReader
 from chalklm.generation import Sampling
 from chalklm.records import MismatchError, from_fields, to_json
+from tests.data.samples import every_format
+from tests.data.test_chats import EXPORTS
+from tests.data.test_instructions import RECORDS
 from tests.foreign.checkpoints import TOKENISERS
-from tests.foreign.samples import UNICODE, unzipped, zipped
+from tests.foreign.samples import UNICODE, sent, unzipped, zipped
 from tests.fuzz import seeds
 from tests.fuzz.links import WORDS, odd_query
 from tests.fuzz.mutations import TEXTS, mutate_members, mutate_safetensors, zip_up
@@ -46,25 +51,25 @@ def refusable():
 
 async def use(session, run_code=False):
     """What people do next with a model that has opened."""
-    held, sampling = session.held, Sampling(2, seed=0)
+    held, sampling = session.run, Sampling(2, seed=0)
     json.dumps(to_json(await model.describe(session), []), ensure_ascii=False).encode()
     tokeniser = held.tokeniser
     tokeniser.decode(range(tokeniser.size)), list(map(tokeniser.label, range(tokeniser.size)))
     with refusable():
         tokeniser.decode(tokeniser.encode_many(UNICODE)[0])
     with refusable():
-        assert np.isfinite((await generate.scores(session, "the cat")).logits).all(), "The logits are not finite."
+        assert np.isfinite((await talk.logits(session, "the cat")).logits).all(), "The logits are not finite."
     for prompt in Prompt(""), Prompt(chat=[Message("user", "the")]):
         with refusable():
-            await generate.write(session, prompt, sampling)
-    for format in "transformers", "genai":
+            await talk.write(session, prompt, sampling)
+    for format in "transformers", "genai", "gguf", "peft":
         with refusable():
-            await export.zipped(session, format)
+            await sent(session, format)
     with refusable():
-        await train.resume(session, until=len(held.history().losses) + 1, samples=False)
-    saved = await checkpoint.save(session)
+        await train.resume(session, until=len(held.history.losses) + 1, samples=False)
+    saved = await library.save(session)
     try:
-        await checkpoint.open(session, "again.zip", saved, run_code)
+        await library.open_bytes(session, "again.zip", saved, run_code)
     except ChalkError as error:
         raise AssertionError(f"What was saved does not open: {error}") from error
 
@@ -76,7 +81,7 @@ async def open_and_use(*contents):
     asked = await library.open(session, sources)
     if trusted := asked == library.Unasked(seeds.CODE):
         await library.open(session, sources, run_code=True)
-    if session.held:
+    if session.run:
         await use(session, trusted)
 
 
@@ -138,20 +143,20 @@ class Tokenisers(Reader):
 class Adapters(Reader):
     async def find_seeds(self):
         self.model, adapter = await seeds.adapter()
-        return [adapter]
+        return [adapter, await seeds.peft_adapter()]
 
     async def read(self, content):
         session = await seeds.new_session()
-        await checkpoint.open(session, "m.zip", self.model)
+        await library.open_bytes(session, "m.zip", self.model)
         await adapters.open(session, "a.zip", content)
         await use(session)
 
 
 class Foreign(Reader):
-    """The peer's zips and GPT-2's."""
+    """The peer's zips, and those of `transformers`."""
 
     async def find_seeds(self):
-        return await seeds.peers() + await seeds.gpt2s()
+        return await seeds.peers() + await seeds.gpt2s() + await seeds.rotary_exports()
 
     async def read(self, content):
         with refusable():
@@ -191,4 +196,29 @@ class Links(Reader):
             await use(session)
 
 
-READERS = {kind.__name__.lower(): kind for kind in (Checkpoints, Safetensors, Tokenisers, Adapters, Foreign, Links)}
+class Texts(Reader):
+    """Every format of text to learn from. The file's name is the first line of a case."""
+
+    async def find_seeds(self):
+        records = {f"{form}.json": json.dumps([record] * 2) for form, record in RECORDS.items()}
+        files = {name: content for name, content, _ in every_format()} | EXPORTS | records
+        return [(name, each.encode() if isinstance(each, str) else each) for name, each in files.items()]
+
+    def make(self, chance):
+        name, content = chance.choice(self.seeds)
+        if content.startswith(b"PK"):
+            content = zip_up(chance, mutate_members(chance, unzipped(content), words=MEANINGFUL))
+        else:
+            content = next(iter(mutate_members(chance, {name: content}, words=MEANINGFUL).values()), b"")
+        return f"{name}\n".encode() + content
+
+    async def read(self, content):
+        name, _, content = content.partition(b"\n")
+        session = Session()
+        for options in ReadOptions(), ReadOptions(assistant="Bo", cut_licence=True):
+            json.dumps(to_json(await data.load(session, [data.File(name.decode(), content)], options)))
+            await data.encoded_for(session, "char", 0)
+
+
+KINDS = Checkpoints, Safetensors, Tokenisers, Adapters, Foreign, Links, Texts
+READERS = {kind.__name__.lower(): kind for kind in KINDS}

@@ -9,14 +9,14 @@ import numpy as np
 import safetensors.numpy
 
 from chalklm.backends import open_backend
-from chalklm.commands import adapters, checkpoint, data, export, train, tune
+from chalklm.commands import adapters, data, library, train
 from chalklm.commands.model import Choices
 from chalklm.commands.session import Session
 from chalklm.files.checkpoint import Checkpoint, write_checkpoint
 from chalklm.models import GPT, GPTConfig
-from chalklm.training import Tuning
+from chalklm.training.tuning import Request, Tuning
 from tests.foreign.checkpoints import TOKENISERS
-from tests.foreign.samples import changed, peer_files, random_weights, referring, unzipped
+from tests.foreign.samples import changed, peer_files, random_weights, referring, sent, unzipped
 from tests.small import TEXT
 
 SHAPE = {"context": 8, "width": 8, "layers": 1, "heads": 2}
@@ -35,15 +35,15 @@ async def trained(recipe="default", tokeniser="char", code=None, lora=False):
     session = await new_session()
     await train.start(session, Choices("mini", recipe, tokeniser, 280, RUN, code), until=2, samples=False)
     if lora:
-        request = tune.Request(Tuning("lora", adapter="style", rank=2), changes={"steps": 4, "batch": 2})
-        await tune.start(session, request, until=2, samples=False)
+        request = Request(Tuning("lora", adapter="style", rank=2), changes={"steps": 4, "batch": 2})
+        await train.finetune(session, request, until=2, samples=False)
     return session
 
 
 async def checkpoints():
     """With fixed times, so that a case can be made again."""
     ways = [{}, {"recipe": "v1", "tokeniser": "bpe"}, {"recipe": "v2", "lora": True}, {"code": CODE}]
-    saved = [unzipped(await checkpoint.save(await trained(**way))) for way in ways]
+    saved = [unzipped(await library.save(await trained(**way))) for way in ways]
     return [with_history(changed(members, "run.json", seconds=1.5), clock=[[2, 1.5]]) for members in saved]
 
 
@@ -54,7 +54,12 @@ def with_history(members, **curves):
 async def adapter():
     """A checkpoint, and an adapter for it."""
     session = await trained(lora=True)
-    return await checkpoint.save(session), unzipped(await adapters.save(session, "style"))
+    return await library.save(session), unzipped(await adapters.save(session, "style"))
+
+
+async def peft_adapter():
+    """For the checkpoint that `adapter` gives."""
+    return unzipped(await sent(await trained(lora=True), "peft"))
 
 
 def untrained(kind, **options):
@@ -66,8 +71,8 @@ def untrained(kind, **options):
 
 async def exported(content, format):
     session = await new_session()
-    await checkpoint.open(session, "m.zip", content)
-    return unzipped(await export.zipped(session, format))
+    await library.open_bytes(session, "m.zip", content)
+    return unzipped(await sent(session, format))
 
 
 async def gpt2s():
@@ -80,6 +85,11 @@ async def gpt2s():
     older["vocab.json"] = json.dumps(model["vocab"]).encode()
     older["merges.txt"] = "\n".join(["#version: 0.2", *map(" ".join, model["merges"])]).encode()
     return [whole, older]
+
+
+async def rotary_exports():
+    recipes = [await trained(recipe) for recipe in ("default", "v2")]
+    return [unzipped(await sent(session, "transformers")) for session in recipes]
 
 
 async def peers():

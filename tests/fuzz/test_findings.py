@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from chalklm.commands import adapters, checkpoint, export, generate, model, train
+from chalklm.commands import adapters, library, model, talk, train
 from chalklm.errors import ChalkError
 from chalklm.files.addresses import locate
 from chalklm.files.safetensors import SafetensorsReader
-from tests.foreign.samples import changed, peer_files, unzipped, zipped
+from tests.foreign.samples import changed, peer_files, sent, unzipped, zipped
 from tests.fuzz import seeds
 from tests.fuzz.mutations import zip_up
 from tests.fuzz.readers import check_message, open_and_use
@@ -25,7 +25,7 @@ WEIGHTS, MOMENTS = "model.safetensors", "optimiser.safetensors"
 @pytest.fixture(scope="module")
 def sound():
     async def make():
-        return unzipped(await checkpoint.save(await seeds.trained("v2")))
+        return unzipped(await library.save(await seeds.trained("v2")))
 
     return asyncio.run(make())
 
@@ -37,7 +37,7 @@ def filled(members, member, value, dtype=np.float32):
 
 async def opened(members):
     session = await seeds.new_session()
-    await checkpoint.open(session, "m.zip", members if isinstance(members, bytes) else zipped(members))
+    await library.open_bytes(session, "m.zip", members if isinstance(members, bytes) else zipped(members))
     return session
 
 
@@ -65,21 +65,21 @@ async def test_refused_in_one_short_line(sound, cause):
 async def test_odd_names_do_no_harm(sound):
     await open_and_use(zip_up(random.Random(0), sound | {"": b"nameless"}))
     await open_and_use(zipped({f"folder\\{name}": content for name, content in sound.items()}))
-    assert (await opened(changed(sound, "chalklm.json", name="a\n\ud800b"))).held.name == "a  b"
-    assert (await opened(changed(peer_files(), "meta.json", name="x" * 5000))).held.name == "x" * 200
+    assert (await opened(changed(sound, "chalklm.json", name="a\n\ud800b"))).run.name == "a  b"
+    assert (await opened(changed(peer_files(), "meta.json", name="x" * 5000))).run.name == "x" * 200
 
 
 async def test_weights_that_overflow_give_no_scores(sound):
     session = await opened(changed(sound, WEIGHTS, **{"blocks.0.mlp.up.weight": np.eye(8, 32, dtype="f") * 1e30}))
     with pytest.raises(ChalkError, match="number"):
-        await generate.scores(session, "the")
+        await talk.logits(session, "the")
 
 
 async def test_what_could_not_be_opened_is_not_saved(sound):
     session = await opened(filled(sound, MOMENTS, -1))  # whose square root the next step takes
     await train.resume(session, until=3, samples=False)
     with pytest.raises(ChalkError, match="cannot be saved"):
-        await checkpoint.save(session)
+        await library.save(session)
 
 
 async def test_an_adapter_that_overflows_is_not_exported():
@@ -87,12 +87,12 @@ async def test_an_adapter_that_overflows_is_not_exported():
     session = await opened(content)
     await adapters.open(session, "a.zip", zipped(filled(adapter, "adapters.safetensors", 3e38)))
     with pytest.raises(ChalkError, match="not numbers"):
-        await export.zipped(session, "transformers")
+        await sent(session, "transformers")
 
 
 async def test_a_long_name_of_a_weight_is_not_quoted_whole(sound):
     with pytest.raises(ChalkError, match="another model") as error:
-        (await opened(sound)).held.model.write_weights({"a" * 5000: np.ones(1)})
+        (await opened(sound)).run.model.write_weights({"a" * 5000: np.ones(1)})
     check_message(error.value)
 
 

@@ -3,17 +3,20 @@
 import hashlib
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklm.data.documents import Document, texts_of
-from chalklm.data.framing import Mask, Tokens, encoding_conversations, encoding_texts
+from chalklm.data.documents import Document, teaches, texts_of
+from chalklm.data.framing import Mask, Places, Tokens, encoding_conversations, encoding_texts
+from chalklm.data.unknown import without_unknown
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job, Step, finish
 from chalklm.tokenisers.base import Tokeniser, to_bytes
+from chalklm.tokenisers.pretrained import PretrainedTokeniser
 from chalklm.tokenisers.specials import BOS, PAD, Framing
 
 STRIDE = 1 << 16  # documents or tokens handled at a time
@@ -24,6 +27,7 @@ class Split:
     tokens: Tokens
     mask: Mask | None = None  # True where predicting this token counts in the loss
     starts: NDArray[np.int64] | None = None  # where a window may begin; None is anywhere
+    firsts: Places | None = None  # where each conversation begins
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +55,14 @@ class Encoded:
     cut: int  # training tokens lie before this place, validation tokens from it on
     by_document: bool  # False if validation is a tail
     counts: NDArray[np.int64]  # by id
+    firsts: Places  # where each conversation begins, if there is a mask
 
     def corpus(self, context: int | None = None) -> Corpus:
         if self.mask is not None:
-            parts = (Split(self.tokens[part], self.mask[part]) for part in (slice(self.cut), slice(self.cut, None)))
-            corpus = Corpus(*(_conversation_windows(part, context, self.tokeniser.specials) for part in parts))
+            held = self.firsts >= self.cut
+            train = Split(self.tokens[: self.cut], self.mask[: self.cut], firsts=self.firsts[~held])
+            rest = Split(self.tokens[self.cut :], self.mask[self.cut :], firsts=self.firsts[held] - self.cut)
+            corpus = Corpus(*(_conversation_windows(each, context, self.tokeniser.specials) for each in (train, rest)))
         elif context is not None and self.cut <= context:
             raise ChalkError(
                 f"The text is too short: it gives {self.cut} tokens to train on, and a context of {context} needs more "
@@ -65,6 +72,37 @@ class Encoded:
             corpus = Corpus(Split(self.tokens[: self.cut]), Split(self.tokens[self.cut :]))
         self.tokeniser.record_data(self.framing, self.counts)
         return corpus
+
+
+class Text(NamedTuple):
+    """What a run learns from."""
+
+    name: str
+    documents: list[Document]
+    validation: float | list[Document] = 0.1  # the share that is held out, or documents of its own
+    private: bool = False  # whether it holds other people's messages
+
+    def known_to(self, tokeniser: Tokeniser) -> "Text":
+        """Without the characters that it has no token for."""
+        held = without_unknown(self.validation, tokeniser) if isinstance(self.validation, list) else self.validation
+        return self._replace(documents=without_unknown(self.documents, tokeniser), validation=held)
+
+    def encoding(self, tokeniser: Tokeniser) -> Job[Encoded]:
+        if not isinstance(self.validation, list):
+            return (yield from encoding_documents(self.documents, tokeniser, self.validation))
+        train = yield from encoding_documents(self.documents, tokeniser, 0)
+        texts, mask = list(texts_of(self.validation)), None
+        if train.mask is not None:
+            tokens, mask, firsts = yield from encoding_conversations(self.validation, tokeniser)
+            mask = np.concatenate([train.mask, mask])
+            train = replace(train, firsts=np.concatenate([train.firsts, firsts + len(train.tokens)]))
+        else:
+            framed = train.framing == "documents"
+            tokens = yield from encoding_texts(texts if framed else ["\n".join(texts)], tokeniser, framed=framed)
+        return replace(train, tokens=np.concatenate([train.tokens, tokens]), mask=mask, by_document=True)
+
+    def corpus(self, tokeniser: Tokeniser, context: int) -> Corpus:
+        return finish(self.encoding(tokeniser)).corpus(context)
 
 
 def build_corpus(
@@ -83,15 +121,21 @@ def encoding_documents(documents: Sequence[Document], tokeniser: Tokeniser, frac
         raise ChalkError("There is no text to learn from. Give a file or paste some text.")
     if not 0 <= fraction < 1:
         raise ChalkError(f"A validation fraction of {fraction} is not possible. Choose one from 0 to below 1.")
+    if not any(map(teaches, documents)):
+        raise ChalkError(
+            "None of these conversations has an answer, so there is nothing to learn from them. "
+            "Add the assistant's replies, or choose another file."
+        )
     documents, held = yield from _shuffling(documents, fraction)
     framing: Framing = "text" if len(documents) == 1 else "documents"
-    mask = None
+    mask, firsts = None, np.empty(0, np.int64)
     if all(isinstance(document, str) for document in documents):
         tokens = yield from encoding_texts(list(texts_of(documents)), tokeniser, framed=framing == "documents")
+        cut = yield from _start_of(list(texts_of(documents[len(documents) - held :])), tokens, tokeniser)
     else:
         framing = "conversations"
-        tokens, mask = yield from encoding_conversations(documents, tokeniser)
-    cut = int(np.flatnonzero(tokens == tokeniser.specials[BOS])[-held]) if held else len(tokens)
+        tokens, mask, firsts = yield from encoding_conversations(documents, tokeniser)
+        cut = int(firsts[-held]) if held else len(tokens)
     # Texts too few or too uneven to hold out whole give a tail instead.
     by_document = mask is not None or fraction / 3 < 1 - cut / max(len(tokens), 1) < min(fraction * 3, 1)
     if not by_document:
@@ -99,7 +143,14 @@ def encoding_documents(documents: Sequence[Document], tokeniser: Tokeniser, frac
     counts = np.zeros(tokeniser.size, np.int64)
     for start in range(0, len(tokens), STRIDE):
         counts += np.bincount(tokens[start : start + STRIDE].astype(np.intp), minlength=tokeniser.size)
-    return Encoded(tokeniser, framing, tokens, mask, cut, by_document, counts)
+    return Encoded(tokeniser, framing, tokens, mask, cut, by_document, counts, firsts)
+
+
+def _start_of(last: Sequence[str], tokens: Tokens, tokeniser: Tokeniser) -> Job[int]:
+    """Where the last few documents begin. With another tool's tokeniser, <bos> may stand elsewhere too."""
+    if last and not isinstance(tokeniser, PretrainedTokeniser):
+        return int(np.flatnonzero(tokens == tokeniser.specials[BOS])[-len(last)])
+    return len(tokens) - len((yield from encoding_texts(last, tokeniser, framed=True)))
 
 
 def _shuffling(documents: Sequence[Document], fraction: float) -> Job[tuple[list[Document], int]]:
@@ -125,9 +176,9 @@ def _hash(document: Document) -> int:
 def _conversation_windows(split: Split, context: int | None, specials: Sequence[int]) -> Split:
     """Pads the end so that the last conversation has a whole window, and enters long ones part of the way in too."""
     tokens, mask = split.tokens, split.mask
-    if context is None or mask is None or not len(tokens):
+    if context is None or mask is None or split.firsts is None or not len(tokens):
         return split
-    firsts, step = np.flatnonzero(tokens == specials[BOS]).tolist(), max(context // 2, 1)
+    firsts, step = split.firsts.tolist(), max(context // 2, 1)
     starts = [
         start
         for first, end in zip(firsts, [*firsts[1:], len(tokens)], strict=True)
@@ -135,4 +186,4 @@ def _conversation_windows(split: Split, context: int | None, specials: Sequence[
         if mask[start + 1 : start + context + 1].any()
     ]
     padded = np.pad(tokens, (0, context), constant_values=specials[PAD])
-    return Split(padded, np.pad(mask, (0, context)), np.array(starts, np.int64))
+    return Split(padded, np.pad(mask, (0, context)), np.array(starts, np.int64), split.firsts)

@@ -2,13 +2,20 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from chalklm.data import limits
-from chalklm.data.documents import Document, Turn
+from chalklm.data.documents import Conversation, Document, Turn
 from chalklm.data.tasks import Task
 from chalklm.errors import ChalkError
+
+# The browser's own: a file to JSON Lines, or to None if it unpacks past the limits.
+ParquetReader = Callable[[bytes], Awaitable[str | None]]
+
+EXAMPLES = 3
+STRETCH = 256
+MOST_ACCENTS = 30  # on one letter, as in Unicode's stream-safe text
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,9 @@ class ReadOptions:
     column: str | None = None  # a name in any case, or a number from 1
     header: bool | None = None  # whether a table's first row names its columns
     lines: bool | None = None  # whether each line of a plain text is a document
+    plain: bool | None = None  # whether to take a file's text as it stands, whatever its format
+    assistant: str | None = None  # who in a chat export plays the assistant; with nobody, a chat is one text
+    cut_licence: bool | None = None  # whether to cut a Project Gutenberg header and licence
 
 
 @dataclass
@@ -33,6 +43,10 @@ class Source:
     columns: list[str] = field(default_factory=list)
     header: bool | None = None
     lines: bool | None = None
+    plain: bool | None = None
+    speakers: list[str] = field(default_factory=list)  # of a chat, whoever says most first
+    cut_licence: bool | None = None
+    notes: list[str] = field(default_factory=list)  # what was guessed, and how to choose otherwise
 
 
 @dataclass
@@ -40,8 +54,11 @@ class Dataset:
     documents: list[Document] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)  # (file, what and why) -> how many
+    examples: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # the first of each
+    private: bool = False  # whether it holds other people's messages
     characters: int = 0
     task: Task | None = None  # if the documents were generated
+    pairs: list[tuple[Conversation, Conversation]] = field(default_factory=list)  # a chosen answer and a rejected one
 
     def add(self, source: Source, document: Document) -> None:
         if isinstance(document, str):
@@ -60,9 +77,14 @@ class Dataset:
                 "Use a part of it, or read it as one whole text."
             )
 
-    def leave_out(self, source: Source, why: str, count: int = 1) -> None:
-        if count:
-            self.left_out[source.name, why] += count
+    def leave_out(self, source: Source, why: str, count: int = 1, example: str = "") -> None:
+        if not count:
+            return
+        key = source.name, why
+        before = self.left_out[key]
+        self.left_out[key] = before + count
+        if example and before < 100 and len(shown := self.examples.setdefault(key, [])) < EXAMPLES:
+            shown += [short] if (short := shortened(example)) and short not in shown else []
 
 
 class NothingToRead(ChalkError):
@@ -71,6 +93,10 @@ class NothingToRead(ChalkError):
     def __init__(self, name: str, why: str, advice: str) -> None:
         super().__init__(f"{name} {why}. {advice}")
         self.why = why
+
+
+class OtherFormat(Exception):
+    """A reader has found, before keeping anything, that the text only looked like its format."""
 
 
 class UnclearColumn(ChalkError):
@@ -85,12 +111,36 @@ class UnclearColumn(ChalkError):
         return f"{self.problem}. {way}: {shown}."
 
 
+def shortened(text: str, most: int = 100) -> str:
+    """On one line, with nothing in it that a terminal would act on."""
+    line = "".join(filter(str.isprintable, " ".join(text[: 4 * most].split())))
+    return line[:most] + "…" * (len(line) > most)
+
+
 def tidy(text: str) -> str:
     """One spelling for line ends and for accents, whichever system saved the text."""
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # Sorting a letter's accents takes time in the square of their number, so the text goes a stretch at a time.
+    parts, start = [], 0
+    while start < len(text):
+        end = start + STRETCH
+        while end < min(len(text), start + STRETCH + MOST_ACCENTS) and _joins_backwards(text[end]):
+            end += 1
+        parts.append(unicodedata.normalize("NFC", text[start:end]))
+        start = end
+    return "".join(parts)
+
+
+def _joins_backwards(character: str) -> bool:
+    """A mark, or the vowel or last consonant of a Korean syllable."""
+    return unicodedata.category(character)[0] == "M" or "\u1160" <= character <= "\u11ff"
 
 
 def tidy_document(document: Document) -> Document:
-    if isinstance(document, str):
-        return tidy(document)
-    return tuple(Turn(role, tidy(content)) for role, content in document)
+    return tidy(document) if isinstance(document, str) else tidy_turns(document)
+
+
+def tidy_turns(turns: Conversation) -> Conversation:
+    return tuple(Turn(role, tidy(content)) for role, content in turns)

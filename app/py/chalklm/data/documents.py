@@ -24,6 +24,11 @@ def texts_of(documents: Iterable[Document]) -> Iterator[str]:
             yield from (turn.content for turn in document)
 
 
+def teaches(document: Document) -> bool:
+    """A model learns from all of a text, but only from the answers of a conversation."""
+    return isinstance(document, str) or any(role == "assistant" and content.strip() for role, content in document)
+
+
 def document_to_json(document: Document) -> dict[str, Any]:
     if isinstance(document, str):
         return {"text": document}

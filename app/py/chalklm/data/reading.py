@@ -1,50 +1,33 @@
 """Files to documents: which reader a file needs, and the files inside zips."""
 
+import contextlib
 import io
+import re
 import zipfile
-from collections.abc import Awaitable, Callable, Iterable
-from importlib import import_module
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from chalklm.data import limits
-from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source
-from chalklm.data.readers.damage import parsing
+from chalklm.data.damage import parsing
+from chalklm.data.dataset import Dataset, NothingToRead, OtherFormat, ParquetReader, ReadOptions, Source
+from chalklm.data.decoding import PART, decoding
+from chalklm.data.formats import BINARY, CHATS, PLAIN, ZIP, binary_format, ending_of, text_formats
 from chalklm.errors import ChalkError
-from chalklm.jobs import Job, finish
+from chalklm.jobs import Job, Step, finish, part_of
 
 File = tuple[str, bytes]  # its name and content
-# The browser's own: a file to JSON Lines, or to None if it unpacks past the limits.
-ParquetReader = Callable[[bytes], Awaitable[str | None]]
 
-READERS = {
-    "text": "plain",
-    "csv": "delimited",
-    "json": "json_files",
-    "jsonl": "json_files",
-    "xlsx": "excel",
-    "docx": "word",
-    "pdf": "pdf",
-    "parquet": "parquet",
-}
-BY_ENDING = {".csv": "csv", ".tsv": "csv", ".tab": "csv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-BY_START = {b"%PDF-": "pdf", b"PAR1\x15": "parquet", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip"}
-BY_MEMBER = {"word/document.xml": "docx", "word/document2.xml": "docx", "xl/workbook.xml": "xlsx"}
-REFUSED_STARTS = {b"\xd0\xcf\x11\xe0": "is an old or password-locked Office file", b"{\\rtf": "is a Rich Text file"}
-OTHER_PACKAGES = {"mimetype", "[Content_Types].xml", "Index/Document.iwa"}  # OpenDocument, EPUB, PowerPoint, Pages
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+BESIDE_CHATS = (".json", ".html", ".vcf", ".css", ".js")  # an account's settings, logins and contacts
+OTHER_PACKAGES = {"mimetype", "[Content_Types].xml", "Index/Document.iwa"}  # such as PowerPoint and Pages
 SAVE_AS = "Save it, with no password, as .docx, .xlsx or .txt."
 
 
-def read_files(
-    files: Iterable[File],
-    *,
-    encoding: str | None = None,
-    column: str | None = None,
-    header: bool | None = None,
-    lines: bool | None = None,
-) -> Dataset:
-    """Reads (name, content) pairs. An option left as None is worked out from each file."""
-    return finish(reading_files(list(files), ReadOptions(encoding, column, header, lines)))
+def read_files(files: Iterable[File], **options: Any) -> Dataset:
+    """Reads (name, content) pairs, with the fields of ReadOptions."""
+    return finish(reading_files(list(files), ReadOptions(**options)))
 
 
 def load_paths(paths: Iterable[Path]) -> list[File]:
@@ -60,8 +43,8 @@ def load_paths(paths: Iterable[Path]) -> list[File]:
 def reading_files(files: list[File], options: ReadOptions, read_parquet: ParquetReader | None = None) -> Job[Dataset]:
     _check_sizes((name, len(content)) for name, content in files)
     reading = _Reading(options, read_parquet)
-    for name, content in files:
-        yield from reading.file(Source(name), content, depth=0)
+    for index, (name, content) in enumerate(files):
+        yield from part_of(reading.file(Source(name), content, depth=0), index, len(files))
     return reading.dataset
 
 
@@ -80,35 +63,42 @@ class _Reading:
         self.unpacked_files = 0
 
     def file(self, source: Source, content: bytes, depth: int) -> Job[None]:
-        for start, why in REFUSED_STARTS.items():
-            if content.startswith(start):
-                raise NothingToRead(source.name, why, SAVE_AS)
-        omissions = len(self.dataset.left_out)
-        ending = PurePosixPath(source.name.strip()).suffix.lower()
-        source.format = next(
-            (f for start, f in BY_START.items() if content.startswith(start)), BY_ENDING.get(ending, "text")
-        )
-        if ending == ".pdf" and b"%PDF-" in content[:1024]:
-            source.format = "pdf"
-        if source.format == "zip":
-            yield from self._zip(source, content, depth)
-        elif content and source.format == "text" and ending in (".pdf", ".docx", ".xlsx", ".parquet", ".zip"):
-            raise NothingToRead(
-                source.name, f"is not really a {ending} file", "Save it again, or rename it .txt if it is text."
-            )
-        if source.format != "zip":
-            reader = import_module(f"chalklm.data.readers.{READERS[source.format]}")
-            lent = [self.read_parquet] if source.format == "parquet" else []
-            yield from reader.read(content, source, self.options, self.dataset, *lent)
-            self.dataset.sources += [source] if source.documents else []
+        if content.startswith(OLD_OFFICE):
+            raise NothingToRead(source.name, "is an old or password-locked Office file", SAVE_AS)
+        omissions, ending = len(self.dataset.left_out), ending_of(source.name)
+        archive = self._opened(source, content) if re.match(ZIP.encode(), content) else None
+        if found := binary_format(source.name, content, archive.namelist() if archive else ()):
+            source.format = found.name
+            lent = [self.read_parquet] if found.name == "parquet" else []
+            yield from found.read(content, source, self.options, self.dataset, *lent)
+        elif archive:
+            yield from self._members(source, archive, depth)
+        elif content and (ending == ".zip" or any(ending in each.endings for each in BINARY)):
+            advice = "Save it again, or rename it .txt if it is text."
+            raise NothingToRead(source.name, f"is not really a {ending} file", advice)
+        else:
+            yield from self._text(source, content)
         if not source.documents:
             omitted = islice(reversed(self.dataset.left_out), len(self.dataset.left_out) - omissions)
             reasons = list(dict.fromkeys(why for _, why in omitted if not why.startswith("empty")))[:3]
             why = f"has no text to use (left out: {'; '.join(reasons)})" if reasons else "is empty"
             raise NothingToRead(source.name, why, "Choose a file with some text in it.")
+        if found or not archive:
+            self.dataset.sources.append(source)
 
-    def _zip(self, source: Source, content: bytes, depth: int) -> Job[None]:
-        """Reads a zip's members, or sets the format if it is an Office file."""
+    def _text(self, source: Source, content: bytes) -> Job[None]:
+        text = yield from decoding(content, source, self.options, self.dataset)
+        for found in text_formats(source.name, text):
+            source.plain = None if found is PLAIN else bool(self.options.plain)
+            used = PLAIN if source.plain else found
+            source.format = used.name
+            with contextlib.suppress(OtherFormat):
+                yield from used.read(text, source, self.options, self.dataset)
+                self.dataset.private |= found in CHATS and bool(source.plain)
+                return
+
+    def _opened(self, source: Source, content: bytes) -> zipfile.ZipFile:
+        """A zip, or a document that is one, once it is known to be within the limits."""
         # Counted by their marks, since zipfile would first make an object for each.
         if self.unpacked_files + content.count(b"PK\x01\x02") > limits.MAX_FILES:
             raise ChalkError(f"{source.name} holds more than the limit of {limits.MAX_FILES:,} files. Use fewer.")
@@ -117,33 +107,47 @@ class _Reading:
         # zipfile never yields more than the size that a member declares.
         self.unpacked_bytes += sum(member.file_size for member in archive.infolist())
         self.unpacked_files += len(archive.infolist())
-        limits.refuse_oversize(source.name, self.unpacked_bytes, "unpacks to")
+        limits.refuse_oversize(source.name, self.unpacked_bytes, unpacked=True)
         if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in archive.infolist()):
             raise ChalkError(f"{source.name} uses an unusual kind of compression. Unpack it, and choose its files.")
-        names = set(archive.namelist())
-        source.format = next((BY_MEMBER[name] for name in BY_MEMBER if name in names), "zip")
-        if source.format != "zip":
-            return
-        if names & OTHER_PACKAGES:
+        return archive
+
+    def _members(self, source: Source, archive: zipfile.ZipFile, depth: int) -> Job[None]:
+        if OTHER_PACKAGES.intersection(archive.namelist()):
             raise NothingToRead(source.name, "is a kind of document that cannot be read here", SAVE_AS)
         if depth >= limits.MAX_ZIP_DEPTH:
             raise ChalkError(f"{source.name} nests zips more than {limits.MAX_ZIP_DEPTH} deep. Unpack it first.")
+        members, chats = [], set()
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.filename.endswith("/"):
                 continue
             if _is_clutter(member.filename):
-                self.dataset.leave_out(source, "hidden and system files")
+                self.dataset.leave_out(source, "hidden and system files", example=member.filename)
                 continue
             if member.flag_bits & 1:
                 raise ChalkError(f"{source.name} is locked with a password. Unpack it, and choose its files.")
+            members.append(member)
+            with parsing(source, "zip"), archive.open(member) as stream:
+                if _is_chat(f"{source.name}/{member.filename}", stream.read(PART)):
+                    chats.add(member)
+            yield Step("reading", 0.0)
+        for index, member in enumerate(members):
+            if chats and member not in chats and ending_of(member.filename) in BESIDE_CHATS:
+                self.dataset.leave_out(source, "other data beside a chat export", example=member.filename)
+                continue
             inner = Source(f"{source.name}/{member.filename}")
             with parsing(source, "zip"), archive.open(member) as stream:
                 unpacked = stream.read(member.file_size)
             try:
-                yield from self.file(inner, unpacked, depth + 1)
+                yield from part_of(self.file(inner, unpacked, depth + 1), index, len(members))
             except NothingToRead as error:
-                self.dataset.leave_out(inner, f"the file, which {error.why}")
+                self.dataset.leave_out(inner, "the file, which" + f" {error.why}")  # each is translated apart
             source.documents += inner.documents
+
+
+def _is_chat(name: str, opening: bytes) -> bool:
+    """Every app writes its export in UTF-8."""
+    return next(text_formats(name, opening.decode("utf-8-sig", "ignore"))) in CHATS
 
 
 def _is_clutter(path: str) -> bool:

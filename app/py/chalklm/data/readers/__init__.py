@@ -1,1 +1,1 @@
-"""One module a format. Each has `read(content, source, options, dataset)`, a job that adds to the dataset."""
+"""A reader for each format but plain text. The page fetches this folder when it first needs one."""

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import openpyxl
 
+from chalklm.data.damage import parsing
 from chalklm.data.dataset import Dataset, ReadOptions, Source, UnclearColumn
 from chalklm.data.limits import refuse_oversize
 from chalklm.data.readers.conversations import fold
-from chalklm.data.readers.damage import parsing
 from chalklm.data.readers.tables import Row, adding_table
 from chalklm.errors import ChalkError
-from chalklm.jobs import Job
+from chalklm.jobs import Job, Step
 
 EXCEL_ROWS = 1 << 20
 
@@ -21,9 +21,10 @@ def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset)
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no text
     sheets: list[tuple[Source, Dataset]] = []
     unclear: list[UnclearColumn] = []
+    yield Step("opening", 0.0)
     with parsing(source, "Excel file"):
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-            table, found = replace(source, name=f"{source.name} (sheet {sheet.title})"), Dataset()
+            table, found = replace(source, name=f"{source.name} (sheet {sheet.title})", notes=[]), Dataset()
             if sheet.sheet_state != "visible":
                 dataset.leave_out(table, "hidden sheets")
                 continue
@@ -36,7 +37,7 @@ def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset)
             except UnclearColumn as error:
                 unclear.append(error)
                 dataset.leave_out(table, "sheets with no clear text column")
-            refuse_oversize(source.name, sum(found.characters for _, found in sheets), "unpacks to")
+            refuse_oversize(source.name, sum(found.characters for _, found in sheets), unpacked=True)
     # A sheet of notes does not stand in for a table whose column is unclear.
     if unclear and not any(table.header for table, _ in sheets):
         raise unclear[0]
@@ -47,6 +48,8 @@ def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset)
     for table, found in sheets:
         if table is main or (table.header and fold(table.column or "") == fold(main.column or "")):
             dataset.left_out += found.left_out
+            dataset.examples |= found.examples
+            source.notes += table.notes
             for document in found.documents:
                 dataset.add(source, document)
         else:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from chalklm.data import limits
-from chalklm.data.dataset import Dataset, ReadOptions, Source
-from chalklm.data.readers.damage import parsing
+from chalklm.data.damage import parsing
+from chalklm.data.dataset import Dataset, ParquetReader, ReadOptions, Source
 from chalklm.data.readers.json_files import json_lines
 from chalklm.data.readers.records import adding_records
-from chalklm.data.reading import ParquetReader
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job, wait_for
+from chalklm.sizes import format_bytes
 
 
 def read(
@@ -50,6 +50,6 @@ def _arrow_rows(content: bytes, source: Source) -> Iterator[tuple[Any, float]]:
 
 def _too_large(source: Source) -> ChalkError:
     return ChalkError(
-        f"{source.name} unpacks past the limit of {limits.MAX_BYTES // 10**6} MB or {limits.MAX_DOCUMENTS:,} rows. "
-        "Use a part of it."
+        f"{source.name} unpacks past the limit of {format_bytes(limits.MAX_BYTES)} or "
+        f"{limits.MAX_DOCUMENTS:,} rows. Use a part of it."
     )

@@ -5,10 +5,11 @@ import logging
 
 import pypdf
 
+from chalklm.data.damage import parsing
 from chalklm.data.dataset import Dataset, NothingToRead, ReadOptions, Source, tidy
 from chalklm.data.limits import MAX_PDF_PAGES, refuse_oversize
-from chalklm.data.readers.damage import parsing
-from chalklm.data.readers.plain import adding_text
+from chalklm.data.plain import adding_text
+from chalklm.data.readers.printed import joined, without_running_lines
 from chalklm.errors import ChalkError
 from chalklm.jobs import Job, Step
 
@@ -26,16 +27,17 @@ def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset)
             if len(pages) > MAX_PDF_PAGES:
                 raise ChalkError(f"{source.name} has more than the limit of {MAX_PDF_PAGES:,} pages. Use a part of it.")
             for number, page in enumerate(pages, 1):
-                if text := page.extract_text().strip():
-                    texts.append(text)
-                size += len(text)
-                refuse_oversize(source.name, size, "unpacks to")
+                texts.append(page.extract_text().strip().translate(LIGATURES))
+                size += len(texts[-1])
+                refuse_oversize(source.name, size, unpacked=True)
                 yield Step("reading", number / len(pages))
         except (pypdf.errors.FileNotDecryptedError, pypdf.errors.DependencyError) as error:
             advice = "Open it and save a copy with no password, or paste its text."
             raise NothingToRead(source.name, "is a locked PDF", advice) from error
-    if not texts:
+    if not any(texts):
         advice = "Run it through text recognition (OCR) first, or use the document that it was made from."
         raise NothingToRead(source.name, "has no text on any page, so it is probably scanned", advice)
-    dataset.leave_out(source, "pages with no text, perhaps scanned", len(pages) - len(texts))
-    yield from adding_text(tidy("\n".join(texts).translate(LIGATURES)), source, options, dataset)
+    dataset.leave_out(source, "pages with no text, perhaps scanned", texts.count(""))
+    source.plain = bool(options.plain)
+    text = tidy("\n".join(filter(None, texts if source.plain else without_running_lines(texts, source, dataset))))
+    yield from adding_text(text if source.plain else joined(text, source, dataset), source, options, dataset)

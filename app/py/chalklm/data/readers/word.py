@@ -6,10 +6,10 @@ from typing import Any
 
 from mammoth import documents, docx
 
+from chalklm.data.damage import parsing
 from chalklm.data.dataset import Dataset, ReadOptions, Source, tidy
-from chalklm.data.readers.damage import parsing
-from chalklm.data.readers.plain import adding_text
-from chalklm.jobs import Job
+from chalklm.data.plain import adding_text
+from chalklm.jobs import Job, Step
 
 
 def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
@@ -20,12 +20,13 @@ def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset)
         elif isinstance(element, documents.Tab):
             yield "\t"
         elif isinstance(element, documents.Image):
-            dataset.leave_out(source, "pictures")
+            dataset.leave_out(source, "pictures", example=element.alt_text or "")
         for child in getattr(element, "children", ()):
             yield from words(child)
         if isinstance(element, documents.Paragraph | documents.Break):
             yield "\n"
 
+    yield Step("opening", 0.0)
     with parsing(source, "Word file"):
         text = "".join(words(docx.read(io.BytesIO(content)).value))
     yield from adding_text(tidy(text.strip("\n")), source, options, dataset)

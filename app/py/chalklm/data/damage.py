@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chalklm.data.dataset import Source
+from chalklm.data.dataset import OtherFormat, Source
 from chalklm.errors import ChalkError
 
 
@@ -12,7 +12,7 @@ def parsing(source: Source, kind: str) -> Iterator[None]:
     """Parsers raise errors of every type on a damaged file, so all are taken to mean that."""
     try:
         yield
-    except (ChalkError, MemoryError):
+    except (ChalkError, MemoryError, OtherFormat):
         raise
     except Exception as error:
         raise ChalkError(f"{source.name} is a damaged or cut-off {kind}. Save or download it again.") from error

@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 
 from chalklm.data.dataset import Dataset, ReadOptions, Source
+from chalklm.data.decoding import PART
+from chalklm.data.gutenberg import offer_to_cut
 from chalklm.data.limits import MAX_DOCUMENTS
-from chalklm.data.readers.decoding import PART, decoding
 from chalklm.jobs import Job, Step
 
 LEAST_LIST = 200  # lines
 
 
-def read(content: bytes, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
-    text = yield from decoding(content, source, options, dataset)
-    yield from adding_text(text, source, options, dataset)
-
-
 def adding_text(text: str, source: Source, options: ReadOptions, dataset: Dataset) -> Job[None]:
+    text = offer_to_cut(text, source, options, dataset)
     source.lines = _is_word_list(text) if options.lines is None else options.lines
     if not source.lines:
         if text and not text.isspace():
