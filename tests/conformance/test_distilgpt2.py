@@ -20,23 +20,23 @@ WINDOW = 8  # a software GPU would take minutes over the real 1,024
 
 IN_THE_WORKER = """
 import numpy as np, pyodide_js
-from chalklm.commands import generate
-from chalklm.data import Corpus, Split
-from chalklm.training import Trainer, TrainSettings
+from chalklm.commands import talk
+from chalklm.devices.profiling import run_on
+from chalklm.training import TrainSettings
 
-held, backend = session.need_model(), await session.backend()
-scores = await generate.scores(session, argument["text"])
+held, backend = session.need_run(), await session.backend()
+scores = await talk.logits(session, argument["text"])
 held.model.adapters.create("new")
 held.model.adapters.attach("new")
 tokens = np.array(argument["tokens"], np.uint16)
-settings = TrainSettings(steps=2, batch=1, rate=1e-3, warmup=0, decay=0.0, precision="f32")
-trainer = Trainer(held.model, Corpus(Split(tokens), Split(tokens[:0])), settings, backend)
-async for _ in trainer.run():
+settings = TrainSettings(steps=2, batch=1, learning_rate=1e-3, warmup=0, decay=0.0, precision="f32")
+run = run_on(tokens, held.model, settings, backend)
+async for _ in run.train():
     pass
 {
     "ids": scores.ids,
     "logits": scores.logits.tolist(),
-    "losses": list(trainer.history.losses),
+    "losses": list(run.history.losses),
     "buffers": len(backend.buffers.variables[held.model.embedding.node]),
     "heap": pyodide_js._module.HEAPU8.length,
 }
@@ -64,7 +64,7 @@ def theirs():
 
 
 def test_ids_on_varied_unicode(ours, theirs, shared):
-    chance, tokeniser = random.Random(0), ours._session.need_model().tokeniser
+    chance, tokeniser = random.Random(0), ours._session.need_run().tokeniser
     # Characters that Unicode 14, the oldest that a supported Python has, does not know are left out.
     known = [character for character in map(chr, range(0x20000)) if character.isprintable() or character.isspace()]
     parts = [*"  \n'sa1.", "'ll", "<|endoftext|>"]

@@ -22,12 +22,12 @@ from tests.foreign.samples import UNICODE, unzipped
 TOLERANCES = {"v1-rope": 1e-4, "v2-char": 1e-4, "v2-char-f16": 5e-3, "v2-bpe": 1e-4, "v2-bpe-lora": 1e-4}
 
 IN_THE_WORKER = """
-from chalklm.commands import checkpoint, device, generate
+from chalklm.commands import device, library, talk
 from pathlib import Path
 if not session.opening or (await session.backend()).name != argument["backend"]:
     await device.open(session, argument["backend"])
-await checkpoint.open(session, "m.zip", Path("m.zip").read_bytes())
-found = [await generate.scores(session, text) for text in argument["texts"]]
+await library.open_bytes(session, "m.zip", Path("m.zip").read_bytes())
+found = [await talk.logits(session, text) for text in argument["texts"]]
 [(await session.backend()).name, [{"ids": each.ids, "logits": each.logits.tolist()} for each in found]]
 """
 IN_THE_PEER = """async ([bytes, texts, scored]) => {
@@ -120,9 +120,9 @@ def test_the_optimiser_and_log_are_taken_up(models):
     members, run = unzipped((models / "v2-char.zip").read_bytes()), opened(models / "v2-char.zip").run
     moments = safetensors.numpy.load(members["optimizer.safetensors"])["block_1_mlpOut/m"]
     for column, moment in enumerate(("mean", "square")):
-        np.testing.assert_array_equal(run.state.arrays[f"blocks.1.mlp.down.weight/{moment}"], moments[..., column])
+        np.testing.assert_array_equal(run.arrays[f"blocks.1.mlp.down.weight/{moment}"], moments[..., column])
     last = json.loads(members["training_log.json"])[-1]
-    assert run.state.record["history"]["losses"][last["step"] - 1 :] == [last["trainingMetrics"]["loss"]]
+    assert run.record["history"]["losses"][last["step"] - 1 :] == [last["trainingMetrics"]["loss"]]
 
 
 @pytest.mark.parametrize("name", [*TOLERANCES, "v1-learned"])
@@ -135,7 +135,7 @@ def test_training_goes_on_from_each_file_and_then_from_ours(models, shared, name
     model.train_on(2, text)
     model.save(out)
     whole = opened(out)
-    losses = whole.run.state.record["history"]["losses"]
+    losses = whole.run.record["history"]["losses"]
     assert len(losses) == (404 if name == "v2-char" else 4)
     # The adapter was trained on conversations and has forgotten plays. The rest start far ahead of a new model.
     assert losses[-1] < (losses[0] / 2 if name.endswith("lora") else 0.85 * np.log(whole.config.vocab_size))
@@ -153,11 +153,16 @@ def test_the_peer_opens_its_model_after_our_export_and_cuts_text_as_we_do(models
     np.testing.assert_allclose(found["logits"], case["logits"], rtol=0, atol=1e-4)
 
 
-@pytest.mark.parametrize("f16", [False, True])
-def test_the_peer_gives_the_logits_of_a_model_of_ours(peer, f16, tmp_path):
+def test_the_peer_gives_the_logits_of_a_model_of_ours(peer, tmp_path):
+    """In f16 they are those of the same weights, rounded."""
     model, tokeniser = save(tmp_path / "m.zip", "v2", adapter=True)
+    whole, half = tmp_path / "f32.zip", tmp_path / "f16.zip"
     with pytest.warns(UserWarning, match="emoji"):
-        model.export(tmp_path / "out.zip", "genai", f16=f16)
-    found = peer(tmp_path / "out.zip", [PROMPT], PROMPT)
-    assert found["ids"] == [tokeniser.encode(PROMPT).tolist()]
-    np.testing.assert_allclose(found["logits"][: tokeniser.size], model.logits(PROMPT), atol=5e-3 if f16 else 1e-4)
+        model.export(whole, "genai")
+        model.export(half, "genai", f16=True)
+    rounded = chalklm.load(whole, backend="numpy")
+    rounded.set_weights({name: values.astype(np.float16) for name, values in rounded.weights().items()})
+    for file, same in [(whole, model), (half, rounded)]:
+        found = peer(file, [PROMPT], PROMPT)
+        assert found["ids"] == [tokeniser.encode(PROMPT).tolist()]
+        np.testing.assert_allclose(found["logits"][: tokeniser.size], same.logits(PROMPT)[: tokeniser.size], atol=1e-4)

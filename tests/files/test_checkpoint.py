@@ -11,19 +11,18 @@ import pytest
 import safetensors.numpy
 
 from chalklm.backends import open_backend
-from chalklm.commands.held import Held
 from chalklm.errors import ChalkError
-from chalklm.files.checkpoint import Summary, check_checkpoint, read_checkpoint, write_checkpoint
+from chalklm.files.checkpoint import Checkpoint, Summary, check_checkpoint, read_checkpoint, write_checkpoint
 from chalklm.files.saving import replacing
-from tests.small import TOKENISER, assert_same, small_trainer, train
+from tests.small import assert_same, small_run, train
 
 
 @pytest.fixture(scope="module")
 def checkpoint():
     async def make():
-        trainer = small_trainer(await open_backend("numpy"))
-        await train(trainer, 3)
-        return await Held(trainer.model, TOKENISER, "rhyme", trainer, "rhyme").to_checkpoint()
+        run = small_run(await open_backend("numpy"))
+        await train(run, 3)
+        return replace(await Checkpoint.of(run), name="rhyme")
 
     return asyncio.run(make())
 
@@ -56,8 +55,29 @@ def test_everything_comes_back_and_is_written_the_same_again(checkpoint):
     assert (opened.config, opened.run.settings) == (checkpoint.config, checkpoint.run.settings)
     assert opened.extras == {"notes/later.txt": b"kept"}
     assert_same(opened.weights, checkpoint.weights)
-    assert_same(opened.run.state.arrays, checkpoint.run.state.arrays)
+    assert_same(opened.run.arrays, checkpoint.run.arrays)
     assert written(opened) == content
+
+
+def test_members_too_large_for_a_plain_zip_come_back(checkpoint, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1000)
+    assert_same(read(written(checkpoint)).run.arrays, checkpoint.run.arrays)
+
+
+def test_what_is_saved_is_just_what_can_be_opened(checkpoint, monkeypatch):
+    def limit(size):
+        for module in "archive", "members":
+            monkeypatch.setattr(f"chalklm.files.{module}.MAX_UNPACKED_BYTES", size)
+
+    content = written(checkpoint)
+    size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+    limit(size)
+    assert read(written(checkpoint)).name == "rhyme"
+    limit(size - 1)
+    with pytest.raises(ChalkError, match="would unpack to"):
+        read(content)
+    with pytest.raises(ChalkError, match=r"could not be opened again\. Export"):
+        written(checkpoint)
 
 
 def test_it_holds_only_json_and_safetensors_that_the_library_reads(checkpoint):
@@ -79,7 +99,7 @@ def test_it_holds_only_json_and_safetensors_that_the_library_reads(checkpoint):
         ("tokeniser.json", b"[]", "tokeniser is damaged"),
         ("model.safetensors", None, "has no model.safetensors"),
         ("run.json", {"history": 3}, "history"),
-        ("padding", bytes(40 << 20), "would unpack to 40 MB"),
+        ("padding", bytes(40 << 20), "would unpack to 42 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -161,7 +181,7 @@ def long_directory(checkpoint):
         (lambda c: altered(c, "config.json", {"width": 16384, "layers": 128, "bias": True}), "calls for"),
         (lambda c: altered(c, "model.safetensors", with_header(swelling(8 << 20))), "past the limit"),
         (lambda c: altered(c, "model.safetensors", with_header(swelling(127 << 10))), "should be an object"),
-        (lambda c: altered(c, "padding", bytes(33 << 20)), "would unpack to 33 MB"),
+        (lambda c: altered(c, "padding", bytes(33 << 20)), "would unpack to 34.7 MB"),
         (long_directory, "too many files"),
         (lambda c: altered(c, "tokeniser.json", swelling(8 << 20)), None),
         (lambda c: altered(c, "run.json", swelling(8 << 20)), None),
@@ -177,3 +197,14 @@ def test_the_check_takes_a_few_megabytes_whatever_the_file_holds(checkpoint, mak
         assert tracemalloc.get_traced_memory()[1] < 5 << 20
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("kind", [b"I32", b"U32"])
+def test_floats_that_are_called_whole_numbers_are_refused(checkpoint, kind):
+    def renamed(member):
+        content = zipfile.ZipFile(io.BytesIO(written(checkpoint))).read(member)
+        return altered(checkpoint, member, content.replace(b"F32", kind, 1))
+
+    for opening, member in (read, "model"), (check, "model"), (read, "optimiser"):
+        with pytest.raises(ChalkError, match=r"m\.zip is damaged.*not floating-point"):
+            opening(renamed(f"{member}.safetensors"))

@@ -1,16 +1,21 @@
 """Small models in other tools' formats, and a web server to fetch them from."""
 
+import asyncio
 import contextlib
 import http.server
 import io
 import json
+import re
 import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import safetensors.numpy
 
-from chalklm.files.foreign.peer_export import peer_members
+from chalklm.commands import export
+from chalklm.files.foreign import peer_export
+from chalklm.files.streaming import write_zip
 from chalklm.models import GPT, GPTConfig
 from chalklm.tokenisers import CharTokeniser
 from tests.small import TEXT
@@ -60,9 +65,29 @@ def random_weights(model, seed=0):
 
 def peer_files(seed=0):
     tokeniser, stream = CharTokeniser.train([TEXT]), io.BytesIO()
-    config = GPTConfig(tokeniser.size, context=16, layers=1, heads=2, width=16)
-    peer_members(config, tokeniser, random_weights(GPT(config), seed), "visitor").write_zip(stream)
+    model = GPT(GPTConfig(tokeniser.size, context=16, layers=1, heads=2, width=16))
+    model.write_weights(random_weights(model, seed))
+    finished(write_zip(stream, peer_export.peer_files(model, tokeniser, "visitor", half=False)))
     return unzipped(stream.getvalue())
+
+
+def finished(work):
+    with ThreadPoolExecutor(1) as thread:  # Playwright may be running an event loop in this one
+        return thread.submit(asyncio.run, work).result()
+
+
+async def sent(session, format, half=False):
+    """An export, put together as the page does."""
+    pieces = {}
+
+    def keep(event):
+        if isinstance(event, export.Piece):
+            pieces[event.at] = event.content
+
+    session.listeners.append(keep)
+    await export.send(session, format, half)
+    session.listeners.remove(keep)
+    return b"".join(pieces.values())
 
 
 def referring(members, address):
@@ -96,25 +121,57 @@ def last_logits(model, ids):
         return model(torch.tensor([ids])).logits[0, -1].numpy()
 
 
+def breaking(content, limits, starts, gate=None):
+    """A page that breaks off at each of `limits` in turn, once `gate` is set. `starts` gets where each try began."""
+
+    def page(request):
+        starts.append(int((request.headers["Range"] or "bytes=0-")[6:-1]))
+        limit = limits.pop(0) if limits else None
+        request.gate = limit and gate
+        return content[:limit], len(content)
+
+    return page
+
+
+def pages_of(folder, path):
+    return {f"{path}/{file.name}": file.read_bytes() for file in folder.iterdir()}
+
+
 @contextlib.contextmanager
 def website(pages):
     """Serves `pages` by path to any origin, and gives its address and the paths asked for.
 
-    A page is bytes, a status, or (bytes, the length that it claims).
+    A page is bytes, a status, (bytes, the length that it claims), or a function of the request that gives one of those.
+    A status may come with Hugging Face's code for the error, as "401 GatedRepo". Ranges are served.
     """
     asked = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
+        gate = None
+
         def do_GET(self):
             asked.append(self.path)
+            with contextlib.suppress(ConnectionError):  # it may want only the beginning
+                self.wfile.write(self.do_HEAD())
+            if self.gate:
+                self.gate.wait(120)
+
+        def do_HEAD(self):
             page = pages.get(self.path, 404)
-            status, page = (page, b"") if isinstance(page, int) else (200, page)
+            page = page(self) if callable(page) else page
+            status, _, code = str(page).partition(" ") if isinstance(page, int | str) else ("200", "", "")
+            page = page if status == "200" else b""
             content, length = page if isinstance(page, tuple) else (page, len(page))
-            self.send_response(status)
-            self.send_header("Access-Control-Allow-Origin", "*")
-            self.send_header("Content-Length", str(length))
+            start = re.fullmatch(r"bytes=(\d+)-", self.headers["Range"] or "") if status == "200" else None
+            self.send_response(206 if start else int(status))
+            start = int(start[1]) if start else 0
+            headers = {"Content-Length": length - start, "ETag": f'"{length}"', "X-Repo-Commit": "0" * 40}
+            headers |= {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "*", "X-Error-Code": code}
+            headers |= {"Content-Range": f"bytes {start}-{length - 1}/{length}"} if start else {}
+            for name, value in headers.items():
+                self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(content)
+            return memoryview(content)[start:]
 
         def log_message(self, *_):
             pass

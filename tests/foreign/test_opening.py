@@ -10,7 +10,7 @@ import pytest
 
 import chalklm
 from chalklm import ChalkError
-from chalklm.commands import checkpoint, device, library
+from chalklm.commands import device, library
 from chalklm.commands.session import Session
 from chalklm.files.addresses import locate
 from tests.foreign.samples import (
@@ -114,7 +114,7 @@ def test_a_reference_is_followed_only_with_consent(tmp_path):
         changes = peer_files(seed=1)
         load_members(tmp_path, changed(changes, "meta.json", reference=f"{site}/base.zip"))  # whole, so it needs none
         top = load(tmp_path / "m.zip").weights()
-        with pytest.raises(ChalkError, match=f"{site}/base.zip.*--follow-reference"):
+        with pytest.raises(ChalkError, match=f"{site}/base.zip.*follow_reference=True"):
             load_members(tmp_path, referring(changes, f"{site}/base.zip"))
         assert not asked
         joined = load(tmp_path / "m.zip", follow_reference=True).weights()
@@ -129,7 +129,7 @@ def test_a_reference_is_followed_only_with_consent(tmp_path):
 
 def test_failed_downloads_are_named_and_nothing_large_is_fetched_in_vain():
     pages = {"/cut.zip": (b"PK", 1000), "/huge.zip": (b"", 1 << 40), "/down.zip": 503, "/page.zip": b"<html>"}
-    pages["/llama/config.json"] = b'{"model_type": "llama"}'
+    pages["/bert/config.json"] = b'{"model_type": "bert"}'
     pages["/xl/config.json"] = b'{"model_type": "gpt2", "n_embd": 1600, "n_head": 25, "n_layer": 48}'
     causes = {
         "/cut.zip": "stopped after 2 of 1,000 bytes",
@@ -137,8 +137,8 @@ def test_failed_downloads_are_named_and_nothing_large_is_fetched_in_vain():
         "/down.zip": "down.zip failed .Service Unavailable",
         "/page.zip": "page.zip is not a zip",
         "/none.zip": "no model at .*none.zip",
-        "/llama/": "of type 'llama'",
-        "/xl/": "needs 5,941 MB",
+        "/bert/": "of type 'bert'",
+        "/xl/": "needs 6,860 MB",
     }
     with website(pages) as (site, asked):
         for path, cause in causes.items():
@@ -200,15 +200,15 @@ BAD_GPT2S = {
     "its model only 300": lambda files: changed(files, "config.json", vocab_size=300),
     r"calls for \(\d+, 16384\)": lambda files: changed(files, "config.json", n_embd=16384, n_layer=128),
     "activation_function to 'silu'": lambda files: changed(files, "config.json", activation_function="silu"),
-    "not of GPT-2's kind": lambda files: changed(files, "tokenizer.json", normalizer={"type": "Lowercase"}),
+    "normalizer 'Lowercase'": lambda files: changed(files, "tokenizer.json", normalizer={"type": "Lowercase"}),
 }
 
 
 async def refused(content, cause):
     session = Session()
     await device.open(session, "numpy")
-    await checkpoint.open(session, "good.zip", zipped(PEER))
-    held, files = session.held, {"bad.zip": io.BytesIO(content if isinstance(content, bytes) else zipped(content))}
+    await library.open_bytes(session, "good.zip", zipped(PEER))
+    held, files = session.run, {"bad.zip": io.BytesIO(content if isinstance(content, bytes) else zipped(content))}
     tracemalloc.start()
     try:
         with pytest.raises(ChalkError, match=cause) as error:
@@ -218,7 +218,7 @@ async def refused(content, cause):
         tracemalloc.stop()
     assert "bad.zip" in str(error.value)
     assert "\n" not in str(error.value)
-    assert session.held is held
+    assert session.run is held
 
 
 @pytest.mark.anyio

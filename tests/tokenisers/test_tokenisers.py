@@ -11,7 +11,7 @@ from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from chalklm.data import build_corpus
 from chalklm.errors import ChalkError
-from chalklm.tokenisers import BPETokeniser, CharTokeniser, batches, bpe, merging, tokeniser_from_json, train_tokeniser
+from chalklm.tokenisers import BPETokeniser, CharTokeniser, batches, bpe, merging, tokeniser_from_json
 from chalklm.tokenisers.bpe import FIRST_MERGED, WORD_PATTERN, split_words
 from chalklm.tokenisers.specials import SPECIALS
 from chalklm.tokenisers.training import shortfall
@@ -113,7 +113,7 @@ def test_forgetting_rare_words_keeps_the_common_ones(monkeypatch):
 
 
 def test_bpe_stops_when_pairs_run_out():
-    tokeniser = train_tokeniser("bpe", ["abab"], 2000)
+    tokeniser = BPETokeniser.train(["abab"], 2000)
     assert tokeniser.size == FIRST_MERGED + 1
     assert "267 tokens, not 2000" in shortfall(tokeniser, 2000)
     assert shortfall(BPE, 700) is None

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from chalklm.errors import ChalkError
@@ -18,6 +19,12 @@ class Address:
     url: str  # of a zip, or, if it ends in a slash, of a folder of loose files
     repository: str | None = None  # on Hugging Face
     revision: str = "main"
+
+
+def is_address(place: str) -> bool:
+    """A name such as distilbert/distilgpt2 is a path if it could be one."""
+    path = Path(place)
+    return "://" in place or (len(path.parts) == 2 and not path.parent.exists() and path.suffix != ".zip")
 
 
 def locate(text: str) -> Address:

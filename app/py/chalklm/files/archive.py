@@ -3,6 +3,7 @@
 import contextlib
 import posixpath
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -13,10 +14,14 @@ from chalklm.errors import ChalkError
 from chalklm.files.contents import parse_json
 from chalklm.files.safetensors import MAX_HEADER_BYTES, SafetensorsReader
 from chalklm.records import from_json
+from chalklm.sizes import format_bytes, format_excess
 
 MAX_MEMBERS = 1_000
 MAX_DIRECTORY_BYTES = 128 << 10
-MAX_UNPACKED_BYTES = 2 << 30
+MAX_MODEL_BYTES = 2 << 30
+MAX_FILE_BYTES = 4 << 30  # of a loose file of weights, which may then be kept in fewer bits
+# A checkpoint also holds its run's state, which may fill a GPU. The page's Python has no room for so much.
+MAX_UNPACKED_BYTES = MAX_MODEL_BYTES if sys.platform == "emscripten" else 4 << 30
 MAX_JSON_BYTES = 32 << 20
 MAX_EXPANSION = 10  # weights hardly compress
 FREE_EXPANSION_BYTES = 32 << 20  # below this, any ratio will do
@@ -36,7 +41,7 @@ class Archive:
         self.name, self._opener = name, opener
         self.sizes = {member: sizes[path] for member, path in self._paths.items()}
 
-    def read(self, member: str, limit: int = MAX_UNPACKED_BYTES) -> bytes:
+    def read(self, member: str, limit: int = MAX_MODEL_BYTES) -> bytes:
         self.require(member, limit)
         return self._open(member).read(self.sizes[member])
 
@@ -47,12 +52,12 @@ class Archive:
     def tensors(self, member: str, header_limit: int = MAX_HEADER_BYTES) -> SafetensorsReader:
         return SafetensorsReader(self._open(member), self.sizes[member], f"{member} in {self.name}", header_limit)
 
-    def require(self, member: str, limit: int = MAX_UNPACKED_BYTES) -> None:
+    def require(self, member: str, limit: int = MAX_FILE_BYTES) -> None:
         if member not in self.sizes:
             raise ValueError(f"it has no {member}")
         if self.sizes[member] > limit:
             raise ChalkError(
-                f"{member} in {self.name} is past the limit of {limit >> 10:,} kB. Choose a smaller model."
+                f"{member} in {self.name} is past the limit of {format_bytes(limit)}. Choose a smaller model."
             )
 
     def verify(self) -> None:
@@ -98,7 +103,9 @@ def open_archive(stream: IO[bytes], name: str) -> Iterator[Archive]:
         if len(members) > MAX_MEMBERS:
             raise ChalkError(f"{name} holds {len(members):,} files, and a model has at most {MAX_MEMBERS:,}.")
         if unpacked > limit:
-            raise ChalkError(f"{name} would unpack to {unpacked >> 20:,} MB, past its limit of {limit >> 20:,} MB.")
+            raise ChalkError(
+                f"{name} would unpack to {format_excess(unpacked, limit)}, past its limit of {format_bytes(limit)}."
+            )
         if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
             raise ChalkError(f"{name} uses an unusual kind of compression. Zip it again with Deflate.")
         if any(member.flag_bits & 1 for member in members):

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklm.graph import Array, Shape
+from chalklm.graph import Array, Held, Packed, Shape
+from chalklm.graph.packed import blocks_in
 from chalklm.nesting import MAX_DEPTH, nests_too_deep
 
 LONGEST_NAME = 200
@@ -30,11 +31,24 @@ def plain_name(name: str) -> str:
 
 def finite(name: str, array: NDArray[Any]) -> Array:
     """As float32."""
+    if array.dtype.kind != "f":
+        raise ValueError(f"{name!r:.60} holds {array.dtype} values, not floating-point ones")
     with np.errstate(over="ignore", invalid="ignore"):
         floats = array.astype(np.float32, copy=False)
         if floats.size and not np.isfinite([floats.min(), floats.max()]).all():
             raise ValueError(f"{name!r:.60} holds values that are not numbers")
     return floats
+
+
+def finite_held(name: str, held: Held) -> Held:
+    """As `finite`, but packed numbers stay so. One that is not finite has all the bits of its exponent set."""
+    if not isinstance(held, Packed):
+        return finite(name, held)
+    bits = held.bits[-blocks_in(held.size) :] if held.storage == "q8" else held.bits
+    exponent = 0x7C00 if held.storage == "f16" else 0x7F80
+    if bits.size and (bits.view(np.int16).max() >= exponent or bits.max() >= 0x8000 | exponent):
+        raise ValueError(f"{name!r:.60} holds values that are not numbers")
+    return held
 
 
 def check_shapes(found: Mapping[str, Shape], wanted: Mapping[str, Shape]) -> None:

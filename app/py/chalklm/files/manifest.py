@@ -18,6 +18,12 @@ class Manifest:
     name: str = "model"
     requires: list[str] = field(default_factory=list)  # features without which a reader would give wrong outputs
     step: int = 0  # the run's, repeated here so that a server need not parse a long history
+    id: str = ""  # the run's
+    parent: str | None = None  # the id of the run that it was fine-tuned from
+    origin: dict[str, Any] | None = None  # the choices that it was started with
+    private: bool = False  # whether it has learnt from other people's messages
+    base: str = ""  # of an adapter, or of changes: a checksum of the model that they were made to
+    vocab_size: int = 0  # and the size of that model's vocabulary
 
 
 @dataclass(frozen=True)

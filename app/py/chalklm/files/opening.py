@@ -1,21 +1,35 @@
 """Tells which tool made a model's files, and reads them."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from chalklm.errors import ChalkError
-from chalklm.files.archive import MAX_UNPACKED_BYTES, Archive, open_archive, open_loose
+from chalklm.files.archive import Archive, open_archive, open_loose
 from chalklm.files.checkpoint import CONFIG, SMALL_JSON_BYTES, WEIGHTS, Checkpoint, checkpoint_in
-from chalklm.files.foreign import gpt2, peer
+from chalklm.files.foreign import gpt2, llama, peer, reopening
 from chalklm.files.foreign.peer_format import V1, V2
 from chalklm.files.foreign.weights import Foreign
 from chalklm.files.manifest import MANIFEST
-from chalklm.models import GPT
+from chalklm.models import GPTConfig
 
 MOST_BASES = 4
+
+
+@dataclass(frozen=True)
+class Reader:
+    config: Callable[[dict[str, Any], str], GPTConfig]  # from config.json and the model's name
+    read: Callable[[Archive], Foreign]
+
+
+# By the model_type that `transformers` writes.
+READERS = {
+    "gpt2": Reader(gpt2.gpt2_config, gpt2.read_gpt2),
+    **dict.fromkeys(llama.TYPES, Reader(llama.llama_config, llama.read_llama)),
+    **dict.fromkeys(reopening.TYPES, Reader(reopening.exported_config, reopening.read_exported)),
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,12 @@ class ModelFiles:
 
     name: str
     files: Mapping[str, Path | IO[bytes]]
+
+
+def files_at(path: Path) -> ModelFiles:
+    if path.is_dir():
+        return ModelFiles(path.resolve().name, {file.name: file for file in path.iterdir() if file.is_file()})
+    return ModelFiles(path.name, {path.name: path})
 
 
 @contextlib.contextmanager
@@ -43,23 +63,10 @@ def open_model(sources: Sequence[ModelFiles]) -> Iterator[Checkpoint | Foreign]:
             raise ChalkError(f"{archive.name} is in an old format of @genai-fi/nanogpt. Open and save it there first.")
         elif CONFIG not in archive.sizes:
             raise ChalkError(f"{archive.name} has no {CONFIG}, so it is not a model. Choose a model's zip or folder.")
-        elif _is_gpt2(archive.json(CONFIG, dict[str, Any], SMALL_JSON_BYTES), archive.name):
-            yield gpt2.read_gpt2(archive)
+        elif reader := reader_for(archive.json(CONFIG, dict[str, Any], SMALL_JSON_BYTES), archive.name):
+            yield reader.read(archive)
         else:
             yield peer.read_peer(archives)
-
-
-def files_beside(config: ModelFiles) -> list[list[list[str]]]:
-    """From config.json alone: what else to download, as groups of which any one list of names will do."""
-    with open_loose(config.files, config.name) as archive:
-        record = archive.json(CONFIG, dict[str, Any], SMALL_JSON_BYTES)
-        if not _is_gpt2(record, config.name):
-            return [[[name]] for name in peer.LOOSE_FILES]
-        size = 4 * sum(weight.size for weight in GPT(gpt2.gpt2_config(record, config.name)).parameters().values())
-    if size > MAX_UNPACKED_BYTES:
-        limit = MAX_UNPACKED_BYTES >> 20
-        raise ChalkError(f"{config.name} needs {size >> 20:,} MB, and the limit is {limit:,}. Choose a smaller model.")
-    return [[[gpt2.TOKENIZER], [gpt2.VOCABULARY, gpt2.MERGES]], [[WEIGHTS]]]
 
 
 def _open(source: ModelFiles, stack: contextlib.ExitStack) -> Archive:
@@ -70,8 +77,11 @@ def _open(source: ModelFiles, stack: contextlib.ExitStack) -> Archive:
     return stack.enter_context(open_archive(stream, source.name))
 
 
-def _is_gpt2(config: dict[str, Any], name: str) -> bool:
-    """Otherwise it is the peer's."""
-    if (kind := config.get("model_type")) not in ("gpt2", V1, V2):
-        raise ChalkError(f"{name} is a model of type {kind!r:.40}. Choose a ChalkLM, @genai-fi/nanogpt or GPT-2 model.")
-    return bool(kind == "gpt2")
+def reader_for(config: dict[str, Any], name: str) -> Reader | None:
+    """None if the model is the peer's."""
+    if (kind := config.get("model_type")) not in (*READERS, V1, V2):
+        raise ChalkError(
+            f"{name} is a model of type {kind!r:.40}. "
+            "Choose a ChalkLM, @genai-fi/nanogpt, GPT-2, Llama, SmolLM2, Qwen2 or Qwen3 model."
+        )
+    return READERS.get(kind)

@@ -4,6 +4,5 @@ from chalklm.tokenisers.base import Tokeniser
 from chalklm.tokenisers.bpe import BPETokeniser
 from chalklm.tokenisers.characters import CharTokeniser
 from chalklm.tokenisers.stored import tokeniser_from_json
-from chalklm.tokenisers.training import train_tokeniser
 
-__all__ = ["BPETokeniser", "CharTokeniser", "Tokeniser", "tokeniser_from_json", "train_tokeniser"]
+__all__ = ["BPETokeniser", "CharTokeniser", "Tokeniser", "tokeniser_from_json"]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklm.tokenisers.specials import BOS, FIRST_ORDINARY, SPECIALS, STOP_IDS, Framing
+from chalklm.tokenisers.specials import BOS, FIRST_ORDINARY, SPECIALS, STOP_IDS, TURN_IDS, Framing
 
 Ids = NDArray[np.int32]
 FORMAT_VERSION = 1
@@ -58,7 +58,7 @@ class Stream:
 
 
 class Tokeniser(ABC):
-    """Turns text into ids and back. No text encodes to a special. They are ids 0 to 9, except in GPT-2's."""
+    """Turns text into ids and back. In our own, the specials are ids 0 to 9, and no text encodes to one."""
 
     kind: ClassVar[str]
 
@@ -66,6 +66,7 @@ class Tokeniser(ABC):
         self.pieces: list[bytes] = [b""] * FIRST_ORDINARY + list(ordinary)  # by id
         self.specials = list(range(FIRST_ORDINARY))  # this tokeniser's id for each of SPECIALS
         self.framing: Framing = "text"  # how the model's data was laid out; build_corpus sets it
+        self.follows_up = True  # False if no conversation in that data went on past its first answer
 
     @abstractmethod
     def encode(self, text: str) -> Ids:
@@ -108,13 +109,17 @@ class Tokeniser(ABC):
         """A tokeniser that also knows the characters of this text. Every token keeps its id."""
         return self
 
-    def framed(self, framing: Framing) -> Self:
-        self.framing = framing
+    def framed(self, framing: Framing, follows_up: bool = True) -> Self:
+        self.framing, self.follows_up = framing, follows_up
         return self
 
     def record_data(self, framing: Framing, counts: NDArray[np.int64]) -> None:
         """Notes what a model is about to train on: how it is framed, and how often each id occurs in it."""
-        self.framing = framing
+        chatted = self.framing == "conversations" and self.follows_up
+        one_each = (
+            framing == "conversations" and counts[self.specials[TURN_IDS["assistant"][0]]] <= counts[self.specials[BOS]]
+        )
+        self.framing, self.follows_up = framing, bool(chatted or not one_each)
 
     def stop_ids(self) -> tuple[int, ...]:
         """The ids with which a model says that it has finished."""
@@ -143,6 +148,9 @@ class Tokeniser(ABC):
             return SPECIALS[self.specials.index(token)]
         return self.pieces[token].decode("utf-8", "backslashreplace")
 
-    def to_json(self) -> dict[str, Any]:
+    def header(self) -> dict[str, Any]:
         header = {"version": FORMAT_VERSION, "kind": self.kind, "framing": self.framing}
-        return header | self.fields()
+        return header | ({} if self.follows_up else {"follows_up": False})
+
+    def to_json(self) -> dict[str, Any]:
+        return self.header() | self.fields()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 BATCH_CHARACTERS = 1 << 18
-WORD_END = re.compile(r"(?<=\S)[ \n]")  # no tokeniser's token spans this place
+WORD_END = re.compile(r"(?<=\S)[ \n]")  # no token of our own tokenisers spans this place
 
 
 class Batch(NamedTuple):

@@ -1,5 +1,6 @@
 """Byte-level BPE: ids 10 to 265 are the bytes, and each later id joins two earlier ones."""
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -12,6 +13,7 @@ from chalklm.errors import ChalkError
 from chalklm.jobs import Job, Step, finish
 from chalklm.tokenisers.base import Ids, Tokeniser, to_bytes
 from chalklm.tokenisers.batches import batches
+from chalklm.tokenisers.categories import SPACES, category_ranges
 from chalklm.tokenisers.learning import Merge, learn_merges
 from chalklm.tokenisers.merging import Merger
 from chalklm.tokenisers.specials import FIRST_ORDINARY, Framing
@@ -49,6 +51,7 @@ def _commonest(met: Words, counts: NDArray[np.intp], most: int) -> tuple[list[st
 
 class BPETokeniser(Tokeniser):
     kind = "bpe"
+    split = split_to_learn = staticmethod(split_words)
 
     def __init__(self, merges: Iterable[Merge], unseen: Iterable[int] = ()) -> None:
         """`unseen` are the bytes that the model has never met. They encode, but are not sampled."""
@@ -74,7 +77,8 @@ class BPETokeniser(Tokeniser):
             raise ChalkError(f"A BPE vocabulary cannot have {size} tokens. Choose from {FIRST_MERGED} to {MAX_SIZE}.")
         met, counts = Words(), np.zeros(0, np.intp)
         for batch in batches(texts):
-            earlier, counts = counts, np.bincount(met.number(list(map(split_words, batch.texts))), minlength=len(met))
+            numbers = met.number(list(map(cls.split_to_learn, batch.texts)))
+            earlier, counts = counts, np.bincount(numbers, minlength=len(met))
             counts[: len(earlier)] += earlier
             if len(met) > 2 * COUNTED_WORDS:
                 words, counts = _commonest(met, counts, COUNTED_WORDS)
@@ -97,7 +101,7 @@ class BPETokeniser(Tokeniser):
         return self.encode_many([text])[0]
 
     def encode_many(self, texts: Sequence[str]) -> tuple[Ids, Ids]:
-        return self._merger.encode([split_words(text) for text in texts])
+        return self._merger.encode([self.split(text) for text in texts])
 
     def after(self, merges: int) -> Self:
         """This tokeniser as it stood after its first few merges."""
@@ -123,3 +127,25 @@ class BPETokeniser(Tokeniser):
         if not unseen < set(range(256)):
             raise ValueError("it has seen no byte, or names one past 255")
         return cls(merges, unseen)
+
+
+@functools.cache
+def _smollm_words(run: str) -> re.Pattern[str]:
+    letters, digits = category_ranges("L"), category_ranges("N")
+    words = rf"[{digits}]|'(?:[stmd]|re|ve|ll)| ?[{letters}]{run}| ?[^{SPACES}{letters}{digits}]{run}"
+    return re.compile(rf"{words}|[{SPACES}]{run}(?![^{SPACES}{digits}])|[{SPACES}]{run}")
+
+
+class LlamaBPETokeniser(BPETokeniser):
+    """Cuts words as SmolLM2 does. llama.cpp knows only a fixed list of ways to cut them, and that is one."""
+
+    kind = "llama-bpe"
+
+    @staticmethod
+    def split(text: str) -> list[str]:
+        return _smollm_words("+").findall(text)
+
+    @staticmethod
+    def split_to_learn(text: str) -> list[str]:
+        """A long word is learnt in parts, so that no token is longer than MAX_TOKEN_BYTES."""
+        return _smollm_words("{1,24}").findall(text)

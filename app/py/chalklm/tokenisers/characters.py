@@ -57,7 +57,7 @@ class CharTokeniser(Tokeniser):
         return sorted(set(text).difference(self.characters))
 
     def grown(self, text: str) -> Self:
-        return type(self)(placed(self.characters, self.unknown(text))).framed(self.framing)
+        return type(self)(placed(self.characters, self.unknown(text))).framed(self.framing, self.follows_up)
 
     def fields(self) -> dict[str, Any]:
         return {"characters": self.characters}

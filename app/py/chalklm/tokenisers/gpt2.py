@@ -1,7 +1,5 @@
 """GPT-2's byte-level BPE, with GPT-2's own ids."""
 
-import functools
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
@@ -9,12 +7,12 @@ import numpy as np
 
 from chalklm.tokenisers.base import Ids, Tokeniser, text_tokens
 from chalklm.tokenisers.bpe import spell
-from chalklm.tokenisers.categories import category_ranges
+from chalklm.tokenisers.categories import compile_unicode
+from chalklm.tokenisers.described import GPT2_WORDS
 from chalklm.tokenisers.merging import Merger
 from chalklm.tokenisers.specials import EOS, FIRST_ORDINARY, SPECIALS, TURN_IDS
 
 END_OF_TEXT = "<|endoftext|>"
-_SPACES = r"\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"  # Unicode's White_Space
 
 # GPT-2's files write each byte as a visible character: itself where it can be, and otherwise one from U+0100 on.
 _HIDDEN = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
@@ -27,11 +25,9 @@ def visible(piece: bytes) -> str:
     return piece.decode("latin-1").translate(BYTE_CHARACTERS)
 
 
-@functools.cache
-def _words() -> re.Pattern[str]:
-    letters, numbers = category_ranges("L"), category_ranges("N")
-    runs = rf" ?[{letters}]+| ?[{numbers}]+| ?[^{_SPACES}{letters}{numbers}]+"
-    return re.compile(rf"'(?:[stmd]|re|ve|ll)|{runs}|[{_SPACES}]+(?![^{_SPACES}])|[{_SPACES}]+")
+def hidden(token: str) -> bytes:
+    """The bytes that `visible` wrote."""
+    return token.translate(_TO_LATIN_1).encode("latin-1", "ignore")
 
 
 class GPT2Tokeniser(Tokeniser):
@@ -54,7 +50,7 @@ class GPT2Tokeniser(Tokeniser):
         self._byte_ids = np.array([ids[character] for character in BYTE_CHARACTERS], np.int32)
         self.specials = self._byte_ids[_NEVER_IN_UTF_8:][: len(SPECIALS)].tolist()
         self.specials[EOS] = self.specials[TURN_IDS["assistant"][1]] = ids[END_OF_TEXT]
-        self.pieces = [token.translate(_TO_LATIN_1).encode("latin-1", "ignore") for token in self.tokens]
+        self.pieces = list(map(hidden, self.tokens))
         for special in self.specials:
             self.pieces[special] = b""
         self._merger = Merger(((ids[left], ids[right], ids[left + right]) for left, right in self.merges), self._spell)
@@ -67,8 +63,8 @@ class GPT2Tokeniser(Tokeniser):
         return self.encode_many([text])[0]
 
     def encode_many(self, texts: Sequence[str]) -> tuple[Ids, Ids]:
-        parted = [text.split(END_OF_TEXT) for text in texts]
-        ids, lengths = self._merger.encode([_words().findall(part) for parts in parted for part in parts])
+        parted, words = [text.split(END_OF_TEXT) for text in texts], compile_unicode(GPT2_WORDS).findall
+        ids, lengths = self._merger.encode([words(part) for parts in parted for part in parts])
         lasts = np.cumsum([len(parts) for parts in parted], dtype=np.intp) - 1
         ends = np.cumsum(lengths)
         ids = np.insert(ids, np.delete(ends, lasts), self.specials[EOS])

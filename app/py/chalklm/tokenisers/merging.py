@@ -9,6 +9,7 @@ from chalklm.tokenisers.base import Ids
 from chalklm.tokenisers.words import Words
 
 REMEMBERED_WORDS = 500_000
+CAREFUL_ROUNDS = 2000  # far more than any real word needs; past this, a huge one merges its like pairs all at once
 
 # Words to their ids before any merge, end to end, and how many ids each word has.
 Speller = Callable[[Sequence[str]], tuple[Ids, Ids]]
@@ -35,6 +36,10 @@ class Merger:
         self._keys = np.append(keys[order], np.iinfo(np.int64).max)
         self._ranks = np.append(order, self._no_rank).astype(np.int32)
         self._merged = table[:, 2].astype(np.int32)
+        # Merges whose result an earlier merge can use. Ours have none; those converted from other tools' ranks do.
+        first_use = np.full(table.max(initial=0) + 1, self._no_rank)
+        np.minimum.at(first_use, table[:, :2].ravel(), np.arange(len(table)).repeat(2))
+        self._one_at_a_time = first_use[self._merged] < np.arange(len(table))
         self._spell = spell
         self._forget()
 
@@ -69,6 +74,7 @@ class Merger:
         ids = ids.astype(np.int32)
         ranks = self._rank(ids, word, np.arange(len(ids)))  # of the pair that begins at each place
         finished_ids, finished_words = [ids[:0]], [word[:0]]
+        rounds = 0
         while len(ids):
             firsts = np.flatnonzero(np.diff(word, prepend=-1))
             best = np.repeat(np.minimum.reduceat(ranks, firsts), np.diff(firsts, append=len(ids)))
@@ -77,6 +83,8 @@ class Merger:
             finished_words.append(word[~going])
             at = np.flatnonzero(going & (ranks == best))
             at = at[without_overlaps(at[1:] == at[:-1] + 1)]
+            if (careful := self._one_at_a_time[ranks[at]]).any() and (rounds := rounds + 1) < CAREFUL_ROUNDS:
+                at = at[~careful | (np.diff(word[at], prepend=-1) != 0)]
             ids[at] = self._merged[ranks[at]]
             ranks[at] = -1
             going[at + 1] = False

@@ -66,7 +66,7 @@ class PeerBPETokeniser(Tokeniser):
         return sorted(set(text).difference(self._ids))
 
     def grown(self, text: str) -> Self:
-        return type(self)(placed(self.tokens, self.unknown(text)), self.merges).framed(self.framing)
+        return type(self)(placed(self.tokens, self.unknown(text)), self.merges).framed(self.framing, self.follows_up)
 
     def fields(self) -> dict[str, Any]:
         return {"tokens": self.tokens, "merges": [list(merge) for merge in self.merges]}

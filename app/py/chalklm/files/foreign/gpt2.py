@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from chalklm.errors import ChalkError
-from chalklm.files.archive import MAX_JSON_BYTES, Archive
-from chalklm.files.checkpoint import CONFIG, WEIGHTS
+from chalklm.files.archive import Archive
+from chalklm.files.checkpoint import CONFIG
 from chalklm.files.foreign.settings import claimed_config
+from chalklm.files.foreign.tokeniser_files import read_tokeniser
 from chalklm.files.foreign.weights import Foreign, shapes_in
 from chalklm.models import GPT, GPTConfig
-from chalklm.records import from_json, known_fields
-from chalklm.tokenisers.gpt2 import END_OF_TEXT, GPT2Tokeniser
+from chalklm.records import known_fields
 
-TOKENIZER, VOCABULARY, MERGES = "tokenizer.json", "vocab.json", "merges.txt"
 _NAMES = {
     "embedding": "wte.weight",
     "positions": "wpe.weight",
@@ -28,7 +27,12 @@ _NAMES = {
     "final_norm": "ln_f",
     "gain": "weight",
 }
-_ACTIVATIONS: dict[str, Any] = {"gelu_new": "gelu", "gelu_pytorch_tanh": "gelu", "gelu_fast": "gelu", "relu2": "relu2"}
+ACTIVATIONS: dict[str, Any] = {
+    **dict.fromkeys(("gelu_new", "gelu_pytorch_tanh", "gelu_fast"), "gelu"),
+    **dict.fromkeys(("gelu", "gelu_python"), "gelu_exact"),
+    "relu": "relu",
+    "relu2": "relu2",
+}
 _FIXED = {"scale_attn_weights": True, "scale_attn_by_inverse_layer_idx": False, "add_cross_attention": False}
 
 
@@ -54,7 +58,7 @@ def gpt2_config(record: dict[str, Any], name: str) -> GPTConfig:
     stored = known_fields(_Config, record, CONFIG)
     factor, rest = divmod(stored.n_inner, max(stored.n_embd, 1)) if stored.n_inner else (4, 0)
     unusual = [option for option, usual in _FIXED.items() if record.get(option, usual) != usual]
-    unusual += ["activation_function"] * (stored.activation_function not in _ACTIVATIONS) + ["n_inner"] * bool(rest)
+    unusual += ["activation_function"] * (stored.activation_function not in ACTIVATIONS) + ["n_inner"] * bool(rest)
     if unusual:
         raise ChalkError(f"{name} sets {unusual[0]} to {record[unusual[0]]!r:.40}. Choose a plain GPT-2 model.")
     return claimed_config(
@@ -65,7 +69,7 @@ def gpt2_config(record: dict[str, Any], name: str) -> GPTConfig:
         stored.n_embd,
         factor,
         position="learned",
-        activation=_ACTIVATIONS[stored.activation_function],
+        activation=ACTIVATIONS[stored.activation_function],
         norm="layer",
         norm_gain=True,
         norm_epsilon=stored.layer_norm_epsilon,
@@ -77,36 +81,12 @@ def gpt2_config(record: dict[str, Any], name: str) -> GPTConfig:
 
 def read_gpt2(archive: Archive) -> Foreign:
     model = GPT(gpt2_config(archive.json(CONFIG, dict[str, Any]), archive.name))
-    if WEIGHTS not in archive.sizes:
-        raise ChalkError(f"{archive.name} has no {WEIGHTS}. Save it as that one file, with save_pretrained.")
     found = shapes_in([archive])
     prefix = "" if "wte.weight" in found else "transformer."
     targets = {gpt2_name(name, prefix): parameter for name, parameter in model.parameters().items()}
     for name in sorted(found.keys() - targets.keys()):
         if not re.search(r"\.attn\.(masked_)?bias$|^lm_head\.weight$", name):  # causal masks, and a tied head's copy
             raise ValueError(f"{CONFIG} has no place for the weight {name!r:.60}")
-    return Foreign(model, _read_tokeniser(archive), archive.name.removesuffix(".zip"), [archive], targets)
-
-
-def _read_tokeniser(archive: Archive) -> GPT2Tokeniser:
-    if TOKENIZER not in archive.sizes and VOCABULARY in archive.sizes:
-        lines = archive.read(MERGES, MAX_JSON_BYTES).decode().splitlines()
-        return _tokeniser(archive.json(VOCABULARY), [line for line in lines if line and line[:9] != "#version:"], [])
-    stored = archive.json(TOKENIZER, dict[str, Any])
-    model, cutter = (from_json(dict[str, Any], stored.get(part) or {}, part) for part in ("model", "pre_tokenizer"))
-    if stored.get("normalizer") or cutter.get("type") != "ByteLevel" or cutter.get("add_prefix_space"):
-        raise ChalkError(f"The tokeniser of {archive.name} is not of GPT-2's kind. Choose a plain GPT-2 model.")
-    added = from_json(list[dict[str, Any]], stored.get("added_tokens", []), "added_tokens")
-    return _tokeniser(model.get("vocab"), from_json(list[Any], model.get("merges"), "merges"), added)
-
-
-def _tokeniser(vocabulary: object, merges: list[Any], added: list[dict[str, Any]]) -> GPT2Tokeniser:
-    ids = from_json(dict[str, Any], vocabulary, "the vocabulary")
-    try:
-        ids |= {token["content"]: token["id"] for token in added if token["content"] == END_OF_TEXT}
-        tokens = sorted(ids, key=ids.__getitem__)
-        if [ids[token] for token in tokens] != list(range(len(tokens))):
-            raise ValueError("its vocabulary does not number the tokens from 0")
-        return GPT2Tokeniser(tokens, (merge.split(" ") if isinstance(merge, str) else merge for merge in merges))
-    except (KeyError, TypeError) as error:
-        raise ValueError("its tokeniser cannot be read") from error
+    warnings: list[str] = []
+    tokeniser = read_tokeniser(archive, warnings)
+    return Foreign(model, tokeniser, archive.name.removesuffix(".zip"), [archive], targets, warnings=warnings)

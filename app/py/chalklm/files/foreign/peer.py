@@ -37,7 +37,7 @@ class NeedsBaseError(ChalkError):
     def __init__(self, name: str, address: str) -> None:
         super().__init__(
             f"{name} holds only changes to the model at {address!r:.200}. If you trust that address, "
-            "allow its download with --follow-reference (in Python, follow_reference=True)."
+            "allow its download with --follow-reference."
         )
         self.address = address
 

@@ -1,9 +1,8 @@
 """Writes a model for @genai-fi/nanogpt."""
 
-from collections.abc import Mapping
-
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import CONFIG, TOKENISER, WEIGHTS
+from chalklm.files.foreign.layout import Tensors, whole
 from chalklm.files.foreign.peer_format import (
     ARCHITECTURES,
     META,
@@ -14,14 +13,14 @@ from chalklm.files.foreign.peer_format import (
     peer_name,
 )
 from chalklm.files.foreign.settings import Demands, obstacles
-from chalklm.files.members import Members
-from chalklm.graph import Array
-from chalklm.models import GPTConfig
+from chalklm.files.streaming import Files, json_files
+from chalklm.models import GPTConfig, LanguageModel
 from chalklm.tokenisers import CharTokeniser, Tokeniser
 from chalklm.tokenisers.peer import PeerBPETokeniser
 from chalklm.tokenisers.specials import FIRST_ORDINARY
 
 _SHARED: Demands = {
+    "architecture": ("gpt",),
     "position": ("rope",),
     "norm": ("rms",),
     "norm_epsilon": (1e-8,),
@@ -49,7 +48,8 @@ def peer_architecture(config: GPTConfig, tokeniser: Tokeniser) -> str:
     return kind
 
 
-def peer_members(config: GPTConfig, tokeniser: Tokeniser, weights: Mapping[str, Array], name: str) -> Members:
+def peer_files(model: LanguageModel, tokeniser: Tokeniser, name: str, half: bool) -> Files:
+    config = model.config
     kind = peer_architecture(config, tokeniser)
     tokens = [piece.decode("utf-8", "surrogatepass") for piece in tokeniser.pieces[FIRST_ORDINARY:]]
     if isinstance(tokeniser, PeerBPETokeniser):
@@ -59,12 +59,10 @@ def peer_members(config: GPTConfig, tokeniser: Tokeniser, weights: Mapping[str, 
     size = len(vocabulary.vocab)
     stored = PeerConfig(kind, size, config.width, config.layers, config.heads, config.context, config.mlp_factor)
     mode = "conversational" if tokeniser.framing == "conversations" else "completion"
-    tensors = {peer_name(ours): array[:size] if ours == "embedding" else array for ours, array in weights.items()}
-    return Members(
-        {
-            CONFIG: {option: value for option, value in vars(stored).items() if value is not None},
-            TOKENISER: vocabulary,
-            META: {"version": VERSION, "application": "@genai-fi/nanogpt", "name": name, "mode": mode},
-        },
-        {WEIGHTS: tensors},
-    )
+    records = {
+        CONFIG: {option: value for option, value in vars(stored).items() if value is not None},
+        TOKENISER: vocabulary,
+        META: {"version": VERSION, "application": "@genai-fi/nanogpt", "name": name, "mode": mode},
+    }
+    layout = {peer_name(ours): whole(ours, size, outputs_first=False) for ours in model.parameters()}
+    return {**json_files(records), WEIGHTS: Tensors(model, layout).safetensors(half)}

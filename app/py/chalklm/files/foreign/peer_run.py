@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from chalklm.files.archive import Archive
-from chalklm.files.checkpoint import Run, Source
 from chalklm.files.contents import finite
 from chalklm.graph import Array
 from chalklm.models import GPT
 from chalklm.records import from_json, known_fields
-from chalklm.training import TrainerState, TrainSettings
-from chalklm.training.step import FIRST_LEVEL
+from chalklm.training import TrainSettings
+from chalklm.training.state import Saved, Source
 
 SETTINGS, MOMENTS, LOG = "optimizer_config.json", "optimizer.safetensors", "training_log.json"
 MOST_STEPS = 2_000_000
@@ -41,7 +40,7 @@ class _Line:
     validationMetrics: dict[str, Any] | None = None
 
 
-def read_run(archive: Archive, model: GPT, names: Mapping[str, str]) -> Run | None:
+def read_run(archive: Archive, model: GPT, names: Mapping[str, str]) -> Saved | None:
     """`names` gives our name for each of the peer's weights."""
     if SETTINGS not in archive.sizes:
         return None
@@ -52,7 +51,8 @@ def read_run(archive: Archive, model: GPT, names: Mapping[str, str]) -> Run | No
         steps=stored.step + MORE_STEPS,
         batch=stored.batchSize,
         optimiser="adamw",
-        rate=stored.learningRate * min((stored.step + 1) / max(stored.warmupSteps, 1), 1),  # as far as it had risen
+        learning_rate=stored.learningRate
+        * min((stored.step + 1) / max(stored.warmupSteps, 1), 1),  # as far as it had risen
         warmup=0,
         decay=0.0,
         beta1=stored.beta1,
@@ -67,12 +67,9 @@ def read_run(archive: Archive, model: GPT, names: Mapping[str, str]) -> Run | No
         "step": stored.step,
         "position": 0,
         "seconds": lines[-1].duration / 1000 if lines else 0.0,
-        "loss_scale_level": FIRST_LEVEL,
-        "layout": None,
-        "kernels": {},
         "history": _history(lines, stored.step),
     }
-    return Run(settings, Source("", ""), TrainerState(_moments(archive, model, names), record), [])
+    return Saved(settings, Source("", ""), [], _moments(archive, model, names), record)
 
 
 def _moments(archive: Archive, model: GPT, names: Mapping[str, str]) -> dict[str, Array]:
@@ -96,8 +93,8 @@ def _history(lines: Sequence[_Line], steps: int) -> dict[str, Any]:
     losses = np.interp(np.arange(steps) + 1, list(trained), list(trained.values())).tolist() if trained else None
     return {
         "losses": losses or [None] * steps,
-        "validation": list(_losses({line.step: line.validationMetrics for line in lines}).items()),
-        "clock": [(line.step, line.duration / 1000) for line in lines],
+        "validation": [*map(list, _losses({line.step: line.validationMetrics for line in lines}).items())],
+        "clock": [[line.step, line.duration / 1000] for line in lines],
     }
 
 

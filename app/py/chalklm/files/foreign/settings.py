@@ -24,6 +24,6 @@ def obstacles(config: GPTConfig, demands: Demands) -> list[str]:
         for name, allowed in demands.items()
         if getattr(config, name) not in allowed
     ]
-    if config.position == "rope" and (size := config.width // config.heads) % 2:
+    if config.position == "rope" and (size := config.head_width) % 2:
         found.append(f"width / heads is {size} (it needs an even number)")
     return found
