@@ -68,6 +68,8 @@ def test_inspect_gives_ids_and_the_logits_that_greedy_generation_follows(capsys)
         ("train rhyme.txt --out nowhere/x.zip", "Cannot save in nowhere"),
         ("train rhyme.txt --out x.zip --preset huge", "no preset called 'huge'"),
         ("train rhyme.txt --out x.zip --resume m.zip --seed 6", "its seed is 5"),
+        ("train rhyme.txt --out x.zip --set batch 8", "--set batch=8"),
+        ("train rhyme.txt --out x.zip --set learning-rate=1", "Did you mean learning_rate?"),
         ("generate rhyme.txt", "rhyme.txt"),
         ("generate absent.zip", "absent.zip"),
         ("generate m.zip --prompt ☃", "☃"),
@@ -84,6 +86,27 @@ def test_a_wrong_flag_is_one_line_too(capsys):
     assert chalk("train", "rhyme.txt", "--out", "x.zip", "--steps", "many") == 2
     [line] = capsys.readouterr().err.splitlines()
     assert "--steps" in line
+    assert chalk("export", "m.zip", "x") == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "--format" in line and line.endswith("pytorch. See --help.")
+
+
+def test_a_setting_takes_pythons_spelling_of_true():
+    assert not chalk("train", "rhyme.txt", "--out", "biased.zip", "--steps", 1, "--set", "bias=True", *SMALL)
+    assert "final_norm.bias" in chalklm.load("biased.zip", backend="numpy").weights()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "train rhyme.txt --out ./rhyme.txt",
+        "finetune m.zip --task addition --validation rhyme.txt --out rhyme.txt",
+        "export m.zip m.zip --format genai",
+        "adapters m.zip --save tuned m.zip",
+    ],
+)
+def test_a_file_that_is_read_is_not_written_over(arguments):
+    assert "would destroy it" in chalk(*arguments.split())
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl+C to one process")
@@ -102,7 +125,7 @@ def test_ctrl_c_before_the_first_step_says_that_nothing_was_saved(monkeypatch):
         signal.raise_signal(signal.SIGINT)
         return await encoded_for(*arguments)
 
-    monkeypatch.setattr("chalklm.commands.train.encoded_for", interrupted)
+    monkeypatch.setattr("chalklm.commands.ahead.encoded_for", interrupted)
     assert "nothing was saved" in chalk("train", "rhyme.txt", "--out", "never.zip", *SMALL)
     assert not Path("never.zip").exists()
 

@@ -9,14 +9,15 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from chalklm.commands import checkpoint, data, device, export, scoring
+from chalklm.commands import data, device, export, library, scoring
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import Checkpoint, write_checkpoint
+from chalklm.inspection import unseen
 from chalklm.models import GPT
 from chalklm.models.code import original_source
 from chalklm.tokenisers import BPETokeniser, CharTokeniser
-from chalklm.training import plan_run, unseen
+from chalklm.training.presets import plan_run
 from tests.foreign.samples import random_weights
 
 pytestmark = pytest.mark.anyio
@@ -61,8 +62,8 @@ async def test_transformers_gives_the_same_score_a_token_at_a_time(tmp_path, mon
     monkeypatch.setattr(unseen, "MOST_TOKENS", 24)  # several batches, the last not full
     session, file = await reading(UNSEEN), saved(tokeniser, context)
     ours = await scoring.score(session, "model.zip", file)
-    assert session.held is None
-    await checkpoint.open(session, "model.zip", file.getvalue())
+    assert session.run is None
+    await library.open_bytes(session, "model.zip", file.getvalue())
     await export.export_to(session, tmp_path / "out", "transformers")
     model, words = (kind.from_pretrained(tmp_path / "out") for kind in (AutoModelForCausalLM, AutoTokenizer))
     if tokeniser.framing == "text":

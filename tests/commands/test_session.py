@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from chalklm.commands import checkpoint, data, device, generate, train
-from chalklm.commands.activity import interrupt
+from chalklm.commands import data, device, library, talk, train
 from chalklm.commands.model import Choices
 from chalklm.errors import ChalkError
 from chalklm.generation import Sampling
@@ -26,7 +25,7 @@ async def load(session, text):
 
 
 async def written(session, prompt="the ", **sampling):
-    return await generate.text(session, prompt, Sampling(**{"max_tokens": 30, "seed": 1} | sampling))
+    return await talk.text(session, prompt, Sampling(**{"max_tokens": 30, "seed": 1} | sampling))
 
 
 @pytest.fixture
@@ -41,9 +40,9 @@ async def test_reports_hold_every_step_once_and_samples_run_from_first_to_last(s
     session.listeners.append(events.append)
     await train.start(session, choices())
     reports = [event for event in events if isinstance(event, train.Report)]
-    assert [loss for report in reports for loss in report.losses] == list(session.held.history().losses)
-    assert [point for report in reports for point in report.validation] == session.held.history().validation
-    assert (session.held.samples[0].step, session.held.samples[-1].step) == (1, 12)
+    assert [loss for report in reports for loss in report.losses] == list(session.run.history.losses)
+    assert [point for report in reports for point in report.validation] == session.run.history.validation
+    assert (session.run.samples[0].step, session.run.samples[-1].step) == (1, 12)
 
 
 async def test_stop_queues_no_further_step(session):
@@ -51,12 +50,12 @@ async def test_stop_queues_no_further_step(session):
 
     def stop(event):
         if isinstance(event, train.Report) and event.progress.step > 1:
-            queued.append(session.held.trainer.step)
-            interrupt(session)
+            queued.append(session.run.step)
+            session.interrupt()
 
     session.listeners.append(stop)
     await train.start(session, choices(steps=10**6), samples=False)
-    assert session.held.trainer.step == queued[0]
+    assert session.run.step == queued[0]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +68,7 @@ async def test_stop_queues_no_further_step(session):
         (lambda session: train.start(session, choices(width=16384, layers=128)), "needs at least"),
         (lambda session: train.resume(session), "already taken 12 steps"),
         (lambda session: written(session, "the ☃"), "☃"),
-        (lambda session: checkpoint.open(session, "m.zip", b"PK\x03\x04 and no more"), "cut short"),
+        (lambda session: library.open_bytes(session, "m.zip", b"PK\x03\x04 and no more"), "cut short"),
     ],
 )
 async def test_a_mistake_is_named_and_the_model_survives(session, mistake, cause):
@@ -78,7 +77,7 @@ async def test_a_mistake_is_named_and_the_model_survives(session, mistake, cause
         await mistake(session)
     assert await written(session) == before
     await train.resume(session, 14, samples=False)
-    assert session.held.trainer.step == 14
+    assert session.run.step == 14
 
 
 @pytest.mark.parametrize(("prompt", "sampling"), [("", {}), ("the", {"temperature": 0}), (TEXT, {})], ids=range(3))
@@ -87,19 +86,19 @@ async def test_awkward_prompts_just_work(session, prompt, sampling):
 
 
 async def test_padding_and_specials_are_never_drawn(session):
-    assert session.held.model.config.vocab_size > session.held.tokeniser.size
+    assert session.run.model.config.vocab_size > session.run.tokeniser.size
     # They decode to nothing, so one drawn would leave the text short.
     assert len(await written(session, temperature=100, max_tokens=400)) == 400
 
 
 async def test_a_saved_run_goes_on_only_with_its_own_text(session):
-    await checkpoint.open(session, "m.zip", await checkpoint.save(session))
+    await library.open_bytes(session, "m.zip", await library.save(session))
     await load(session, TEXT[::-1])
     with pytest.raises(ChalkError, match="another text"):
         await train.resume(session, 14)
     await load(session, TEXT)
     await train.resume(session, 14, samples=False)
-    assert len(session.held.history().losses) == 14
+    assert len(session.run.history.losses) == 14
 
 
 def test_the_pages_types_are_current():

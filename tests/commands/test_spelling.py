@@ -2,7 +2,7 @@
 
 import pytest
 
-from chalklm.commands.spelling import respelt
+from chalklm.data.unknown import respelt
 from chalklm.tokenisers import CharTokeniser
 
 WORD_FILE = CharTokeniser.train(["It’s “hyvä” – ze... o"])

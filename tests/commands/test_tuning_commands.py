@@ -11,13 +11,15 @@ import safetensors.numpy
 import chalklm
 from chalklm import ChalkError
 from chalklm.cli import main
-from chalklm.commands import adapters, checkpoint, control, conversations, data, device, generate, talk, train, tune
+from chalklm.commands import adapters, conversations, data, device, library, talk, train
 from chalklm.commands.conversations import Message
-from chalklm.commands.model import Choices
-from chalklm.commands.prompts import Prompt
+from chalklm.commands.model import Choices, estimate
+from chalklm.commands.prompts import Prompt, ask
 from chalklm.commands.session import Session
+from chalklm.files.checkpoint import Checkpoint
 from chalklm.generation import Sampling
-from chalklm.training import Tuning
+from chalklm.training.optimiser import trainable_weights
+from chalklm.training.tuning import Request, Tuning
 from tests.small import TEXT, assert_same
 
 SMALL = {"layers": 1, "width": 32, "context": 16, "batch": 4, "steps": 12}
@@ -39,7 +41,7 @@ def folder(tmp_path_factory):
 async def session(folder):
     session = Session()
     await device.open(session, "numpy")
-    await checkpoint.open_file(session, folder / "base.zip")
+    await library.open_file(session, folder / "base.zip")
     return session
 
 
@@ -78,8 +80,6 @@ def test_a_script_fine_tunes_and_carries_the_adapter_about(folder, tmp_path):
     np.testing.assert_allclose(again.logits("cat"), attached, atol=1e-4)
     assert again.chat(CHATS[1][:1], top_k=1) == "Woof"
 
-    with pytest.raises(ChalkError, match="made for another model"):
-        load(folder / "base.zip").adapters.load(tmp_path / "pets.zip")
     with pytest.raises(ChalkError, match="not a ChalkLM adapter"):
         again.adapters.load(tmp_path / "tuned.zip")
     with pytest.raises(ChalkError, match="role"):
@@ -121,17 +121,17 @@ def test_the_command_line_keeps_the_best_weights(folder, tmp_path, capsys):
 @pytest.mark.anyio
 @pytest.mark.parametrize(("mode", "unknown"), [("lora", "grow"), ("last-layer", "drop")])
 async def test_a_fine_tuning_resumes_from_its_file_bit_for_bit(session, mode, unknown):
-    request = tune.Request(Tuning(mode), WRITTEN, unknown, {"steps": 6, "batch": 2, "dropout": 0.1})
-    await tune.start(session, request, samples=False)
-    whole = await session.held.to_checkpoint()
-    await tune.undo(session)
-    await tune.start(session, request, until=2, samples=False)
+    request = Request(Tuning(mode), unknown, {"steps": 6, "batch": 2, "dropout": 0.1})
+    await train.finetune(session, request, WRITTEN, samples=False)
+    whole = await Checkpoint.of(session.run)
+    await train.undo(session)
+    await train.finetune(session, request, WRITTEN, until=2, samples=False)
     await adapters.attach(session, None)
-    await checkpoint.open(session, "half.zip", await checkpoint.save(session))
+    await library.open_bytes(session, "half.zip", await library.save(session))
     await train.resume(session, conversations=WRITTEN, samples=False)
-    resumed = await session.held.to_checkpoint()
+    resumed = await Checkpoint.of(session.run)
     assert_same(resumed.weights, whole.weights)
-    assert_same(resumed.run.state.arrays, whole.run.state.arrays)
+    assert_same(resumed.run.arrays, whole.run.arrays)
     for ours, theirs in zip(resumed.adapters, whole.adapters, strict=True):
         assert ours.entry == theirs.entry
         assert_same(ours.weights, theirs.weights)
@@ -141,35 +141,37 @@ async def test_a_fine_tuning_resumes_from_its_file_bit_for_bit(session, mode, un
 @pytest.mark.parametrize("mode", ["lora", "full"])
 async def test_before_stays_the_model_that_it_was(session, mode):
     async def written(before):
-        return (await generate.write(session, Prompt("the", before=before), Sampling(30, seed=1))).text
+        return (await talk.write(session, Prompt("the", before=before), Sampling(30, seed=1))).text
 
     with pytest.raises(ChalkError, match="nothing to compare"):
         await written(True)
     original = await written(False)
-    request = tune.Request(Tuning(mode), WRITTEN, "drop", {"steps": 20, "batch": 2})
-    preview = await tune.preview(session, request)
-    await tune.start(session, request)
+    request = Request(Tuning(mode), "drop", {"steps": 20, "batch": 2})
+    preview = await train.preview(session, request, WRITTEN)
+    await train.finetune(session, request, WRITTEN)
     assert preview.unknown == list("?MWf")
-    assert preview.trained == sum(weight.size for weight in session.held.trainer.optimiser.parameters.values())
-    assert "› cat\n" in session.held.samples[-1].text
+    assert preview.trained == sum(
+        weight.size for weight in trainable_weights(session.run.model, session.run.settings).values()
+    )
+    assert "› cat\n" in session.run.samples[-1].text
     if mode == "lora":
         await adapters.merge(session, "tuned")
     assert await written(True) == original != await written(False)
-    await tune.undo(session)
+    await train.undo(session)
     assert await written(False) == original
 
 
 @pytest.mark.anyio
 async def test_cancelling_brings_back_the_earlier_model(session, folder):
-    earlier, choices = session.held, Choices("tiny", changes=SMALL)
+    earlier, choices = session.run, Choices("tiny", changes=SMALL)
     await data.load_files(session, [folder / "text.txt"])
-    estimate = await control.estimate(session, choices)
+    planned = await estimate(session, choices)
     await train.start(session, choices, until=3, samples=False)
-    assert (estimate.layout, estimate.memory) == (session.held.trainer.fit.layout, session.held.trainer.fit.memory)
-    assert await control.cancel(session) and session.held is earlier
+    assert (planned.layout, planned.memory) == (session.run.layout, session.run.driver.fit.memory)
+    assert await train.cancel(session) and session.run is earlier
     await train.start(session, choices, samples=False)
     with pytest.raises(ChalkError, match="has not finished"):
-        await control.cancel(session)
+        await train.cancel(session)
 
 
 @pytest.mark.anyio
@@ -178,7 +180,7 @@ async def test_conversations_go_out_to_a_file_and_back(session):
     assert await conversations.open(session, "saved.jsonl", text.encode()) == WRITTEN
     for written, words in ([], "no conversations"), ([WRITTEN[0], WRITTEN[1][:1]], "Conversation 2 has no answer"):
         with pytest.raises(ChalkError, match=words):
-            await tune.start(session, tune.Request(conversations=written))
+            await train.finetune(session, Request(), written)
     with pytest.raises(ChalkError, match="at least one character"):
         await talk.embed(session, ["cat", ""])
 
@@ -203,4 +205,84 @@ async def test_a_damaged_adapter_is_refused_and_changes_nothing(session):
     ]:
         with pytest.raises(ChalkError, match=words):
             await adapters.open(session, "one.zip", damaged)
-    assert list(session.held.model.adapters) == ["one"]
+    assert list(session.run.model.adapters) == ["one"]
+
+
+@pytest.fixture(scope="module")
+def pets(folder):
+    """A plain-text model with an adapter that has more characters than it has room for, saved alone too."""
+    model = load(folder / "base.zip")
+    model.finetune(
+        *CHATS,
+        [{"role": "user", "content": "ox?"}, {"role": "assistant", "content": "MUJÄZ!"}],
+        unknown="grow",
+        adapter="pets",
+        steps=150,
+        batch=3,
+    )
+    model.adapters.save("pets", folder / "pets.zip")
+    return model
+
+
+def test_an_adapter_saved_alone_gives_the_original_the_same_answers(folder, pets):
+    original = load(folder / "base.zip")
+    assert len(original.weights()["head"]) < len(pets.weights()["head"])
+    original.adapters.load(folder / "pets.zip")
+    assert [original.chat(question, temperature=0) for question in ("cat?", "ox?")] == ["Miaow", "MUJÄZ!"]
+    np.testing.assert_array_equal(original.logits("MUJ"), pets.logits("MUJ"))
+
+
+def test_detaching_gives_the_model_back_as_it_was_also_from_a_file(folder, pets, tmp_path):
+    pets.save(tmp_path / "tuned.zip")
+    model, original = load(tmp_path / "tuned.zip"), load(folder / "base.zip")
+    model.adapters.detach()
+    assert model.tokeniser.tokens == original.tokeniser.tokens
+    assert model.generate("the ", seed=1, temperature=3) == original.generate("the ", seed=1, temperature=3)
+    model.adapters.attach("pets")
+    assert model.chat("dog?", temperature=0) == "Woof"
+
+
+def test_another_models_adapter_is_warned_of_or_refused(folder, pets):
+    other = chalklm.train(text=TEXT, preset="tiny", backend="numpy", seed=5, **SMALL)
+    with pytest.warns(UserWarning, match="trained on another model's weights"):
+        other.adapters.load(folder / "pets.zip")
+    other = chalklm.train(text=TEXT.upper(), preset="tiny", backend="numpy", **SMALL)
+    with pytest.raises(ChalkError, match="made for another model, with other tokens"):
+        other.adapters.load(folder / "pets.zip")
+    assert not list(other.adapters)
+
+
+def test_answers_that_were_taught_one_by_one_are_right_in_any_turn(pets):
+    chat = []
+    for question, answer in [*ANSWERS.items(), ("ox?", "MUJÄZ!"), ("cat?", "Miaow")]:
+        chat.append({"role": "user", "content": question})
+        assert pets.chat(chat, temperature=0) == answer
+        chat.append({"role": "assistant", "content": answer})
+
+
+@pytest.mark.anyio
+async def test_a_model_that_learnt_longer_chats_sees_whole_earlier_turns_and_a_long_question_is_told_of(session):
+    await train.finetune(
+        session, Request(unknown="grow", changes={"steps": 1}), [WRITTEN[0] + WRITTEN[1]], samples=False
+    )
+
+    async def shown(*said):
+        chat = [Message(("user", "assistant")[n % 2], text) for n, text in enumerate(said)]
+        tokeniser, _, ids = await ask(session, Prompt(chat=chat))
+        return tokeniser.decode(ids), (await talk.write(session, Prompt(chat=chat), Sampling(1))).unread
+
+    assert await shown("the cat", "the dog", "a", "b", "c") == ("abc", 0)
+    assert await shown("a", "b", "the cat saw the hen") == ("the cat saw the hen", 23 - 16)
+    long = [Message("user", "the cat saw the hen"), Message("assistant", "no")]
+    assert (await train.preview(session, Request(), [long, *WRITTEN])).long_questions == 1
+
+
+@pytest.mark.anyio
+async def test_a_file_that_learnt_from_written_chats_is_not_tried_against_the_chosen_text(session, folder, tmp_path):
+    await train.finetune(session, Request(Tuning(), "grow", {"steps": 2, "batch": 2}), WRITTEN, samples=False)
+    await train.statistics(session)
+    await library.save_file(session, tmp_path / "tuned.zip")
+    await library.open_file(session, tmp_path / "tuned.zip")
+    await data.load_files(session, [folder / "text.txt"])
+    with pytest.raises(ChalkError, match="came without its training text"):
+        await train.statistics(session)

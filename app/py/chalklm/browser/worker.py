@@ -57,7 +57,8 @@ class Worker:
         try:
             arguments = from_fields(parameters_of(function), request["arguments"], request["name"], blobs)
         except MismatchError as error:
-            raise ChalkError(f"A setting is wrong: {error}.") from error
+            where, _, fault = str(error).partition(" ")  # such as "tune.start.request.tuning.rank"
+            raise ChalkError(f"The setting “{where.rpartition('.')[2].replace('_', ' ')}” {fault}.") from error
         return await function(self._session, **arguments)
 
     def _post(self, **message: Any) -> None:

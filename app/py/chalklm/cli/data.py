@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from chalklm.cli._reading import Column, Encoding, Header, Lines, tell_reading
+from chalklm.cli._reading import Assistant, Column, CutLicence, Encoding, Header, Lines, Plain, tell_reading
 from chalklm.commands import data
 from chalklm.commands.session import Session
 from chalklm.data.dataset import ReadOptions
@@ -24,10 +24,14 @@ def run(
     encoding: Encoding = None,
     header: Header = None,
     lines: Lines = None,
+    plain: Plain = False,
+    assistant: Assistant = None,
+    cut_licence: CutLicence = False,
 ) -> None:
     """Print what is read from files, one JSON line a document."""
     session = Session()
-    tell_reading(asyncio.run(data.load_files(session, files, ReadOptions(encoding, column, header, lines))))
+    options = ReadOptions(encoding, column, header, lines, plain, assistant, cut_licence)
+    tell_reading(asyncio.run(data.load_files(session, files, options)))
     for document in session.need_dataset().documents:
         line = json.dumps(document_to_json(document), ensure_ascii=False)
         print(AWKWARD.sub(lambda match: f"\\u{ord(match[0]):04x}", line))

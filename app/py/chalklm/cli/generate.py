@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from chalklm.cli._shared import BackendName, FollowReference, ModelFile, RunCode, open_session
-from chalklm.commands import adapters, generate, talk
+from chalklm.cli._shared import BackendName, FollowReference, ModelFile, RunCode, WeightBits, open_session
+from chalklm.commands import adapters, talk
 from chalklm.commands.conversations import Message
 from chalklm.commands.prompts import Prompt
 from chalklm.generation import Sampling, Search
@@ -15,7 +15,7 @@ from chalklm.generation import Sampling, Search
 def run(
     model: ModelFile,
     prompt: Annotated[str, Option(help="The text to go on from.")] = "",
-    max_tokens: int = Sampling.max_tokens,
+    max_tokens: Annotated[int, Option(help="The most tokens to write.")] = Sampling.max_tokens,
     temperature: Annotated[float, Option(help="0 always takes the likeliest token.")] = Sampling.temperature,
     top_k: Annotated[int | None, Option(help="Draw from only this many of the likeliest tokens.")] = None,
     top_p: Annotated[float | None, Option(help="Draw from the likeliest tokens that make up this share.")] = None,
@@ -26,12 +26,13 @@ def run(
     backend: BackendName = "auto",
     follow_reference: FollowReference = False,
     run_code: RunCode = False,
+    bits: WeightBits = None,
 ) -> None:
     """Print the prompt and what the model writes after it."""
     sampling = Sampling(max_tokens, temperature, top_k, top_p, seed)
 
     async def work() -> None:
-        session = await open_session(backend, model, follow_reference, run_code)
+        session = await open_session(backend, model, follow_reference, run_code, bits)
         if adapter is not None:
             await adapters.attach(session, adapter)
         asked = Prompt(chat=[Message("user", prompt)]) if chat else Prompt(prompt)
@@ -40,12 +41,12 @@ def run(
             print(asked.text + (await talk.beams(session, asked, Search(beams, max_tokens)))[0].text)
             return
 
-        def show(event: generate.Written) -> None:
+        def show(event: talk.Written) -> None:
             print(*unprinted, event.text, sep="", end="", flush=True)
             unprinted.clear()
 
         session.listeners.append(show)
-        await generate.write(session, asked, sampling)
+        await talk.write(session, asked, sampling)
         print(*unprinted)
 
     asyncio.run(work())

@@ -10,15 +10,15 @@ from rich.table import Column, Table
 from typer import Option
 
 from chalklm.cli._shared import BackendName, open_session
-from chalklm.commands import profile
+from chalklm.commands import device
 from chalklm.devices.profiling import Profile
 from chalklm.records import to_json
-from chalklm.training import plan_run
+from chalklm.training.presets import plan_run
 
 
 def run(
     preset: Annotated[str, Option(help="mini, tiny, small, base or baby.")] = "small",
-    recipe: Annotated[str, Option(help="default, v1 or v2.")] = "default",
+    recipe: Annotated[str, Option(help="default, llama, v1 or v2.")] = "default",
     vocabulary: Annotated[int, Option(min=1, help="The number of different tokens.")] = 128,
     backend: BackendName = "auto",
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
@@ -27,7 +27,7 @@ def run(
     config, settings = plan_run(preset, recipe, vocabulary)
 
     async def work() -> Profile:
-        return await profile.step(await open_session(backend), config, settings)
+        return await device.profile(await open_session(backend), config, settings)
 
     found = asyncio.run(work())
     if as_json:

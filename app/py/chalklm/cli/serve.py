@@ -7,7 +7,8 @@ from typer import Option
 
 from chalklm.cli._storage import USUAL_DATA_DIR, DatabaseUrl, DataDir
 from chalklm.errors import ChalkError
-from chalklm.server.settings import MB, QUOTA_MB, Settings
+from chalklm.server.settings import QUOTA_MB, Settings
+from chalklm.sizes import MB
 
 
 def run(

@@ -18,11 +18,13 @@ def run(
     """Give a teacher a lasting secret for the server, in place of any earlier one."""
     from chalklm.server.settings import Settings
     from chalklm.server.store.database import Database
-    from chalklm.server.store.teachers import renew_secret, revoke_secret, teacher_names
+    from chalklm.server.store.teachers import HOST, forget_printed_secret, renew_secret, revoke_secret, teacher_names
 
     store = Database(Settings(data_dir, database))
+    if printed := name == HOST and forget_printed_secret(data_dir):
+        print("The link that the server printed ends when the server stops.", file=sys.stderr)
     if revoke:
-        if not revoke_secret(store, name or ""):
+        if not (revoke_secret(store, name or "") or printed):
             raise ChalkError("No teacher of that name has a secret. `chalklm teacher` lists those who do.")
     elif name:
         print(renew_secret(store, name))

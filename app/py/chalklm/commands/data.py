@@ -9,47 +9,20 @@ from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
 from chalklm.commands.work import run_job, turn
 from chalklm.data import Dataset, Document, limits, texts_of
-from chalklm.data.corpus import Encoded, encoding_documents
+from chalklm.data.corpus import Encoded
 from chalklm.data.dataset import ReadOptions, Source, UnclearColumn
 from chalklm.data.reading import load_paths, reading_files
+from chalklm.data.summary import DataSummary, summarise
 from chalklm.data.tasks import make_task
 from chalklm.errors import ChalkError
 from chalklm.tokenisers import CharTokeniser, Tokeniser
 from chalklm.tokenisers.training import training_tokeniser
-
-EXCERPT_CHARACTERS = 1500
-LISTED = 50  # documents, files or omissions in a summary
 
 
 @dataclass(frozen=True)
 class File:
     name: str
     content: bytes
-
-
-@dataclass(frozen=True)
-class Passage:
-    role: str | None  # None for a plain text
-    text: str
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    file: str
-    why: str
-    count: int
-
-
-@dataclass(frozen=True)
-class DataSummary:
-    name: str
-    documents: int
-    characters: int
-    first_documents: list[list[Passage]]
-    files: int
-    sources: list[Source]  # the first files
-    left_out: list[LeftOut]  # the largest omissions
-    task: str | None
 
 
 @event
@@ -96,6 +69,23 @@ async def load_task(session: Session, name: str) -> DataSummary:
         return _take(session, Dataset(list(task.documents), characters=sum(map(len, task.documents)), task=task), name)
 
 
+def load_documents(session: Session, documents: list[Document], name: str) -> DataSummary:
+    dataset, source = Dataset(), Source(name)
+    for document in documents:
+        dataset.add(source, document)
+    return _take(session, dataset, name)
+
+
+async def set_validation(
+    session: Session, validation: float | Path | list[Document], options: ReadOptions | None = None
+) -> None:
+    """Of the text that has just been loaded: a share of it, or a file or documents of its own."""
+    if isinstance(validation, Path):
+        await load_files(other := Session(), [validation], options)
+        validation = other.need_dataset().documents
+    session.validation = validation
+
+
 async def tokeniser_for(session: Session, kind: str, size: int) -> Tokeniser:
     async with turn(session):
         return await _tokeniser(session, kind, size)
@@ -106,7 +96,7 @@ async def encoded_for(session: Session, kind: str, size: int) -> Encoded:
         tokeniser, derived = await _tokeniser(session, kind, size), _derived(session)
         if derived.encoded is None or derived.encoded.tokeniser is not tokeniser:
             derived.encoded = None
-            derived.encoded = await run_job(session, encoding_documents(session.need_dataset().documents, tokeniser))
+            derived.encoded = await run_job(session, session.need_text().encoding(tokeniser))
         return derived.encoded
 
 
@@ -115,7 +105,8 @@ async def _tokeniser(session: Session, kind: str, size: int) -> Tokeniser:
     kind = CharTokeniser.kind if dataset.task else kind  # a merge could span a question and its answer
     key = kind, 0 if kind == CharTokeniser.kind else size
     if key not in trained:
-        trained[key] = await run_job(session, training_tokeniser(kind, list(texts_of(dataset.documents)), size))
+        own = session.validation if isinstance(session.validation, list) else []
+        trained[key] = await run_job(session, training_tokeniser(kind, list(texts_of(dataset.documents + own)), size))
     return trained[key]
 
 
@@ -127,30 +118,9 @@ def _derived(session: Session) -> _Derived:
 
 
 def _take(session: Session, dataset: Dataset, name: str) -> DataSummary:
-    session.dataset, session.dataset_name = dataset, name
+    session.dataset, session.dataset_name, session.validation = dataset, name, 0.1
     _derived(session)  # lets go of the text before
-    return DataSummary(
-        name=name,
-        documents=len(dataset.documents),
-        characters=dataset.characters,
-        first_documents=_excerpt(dataset.documents),
-        files=len(dataset.sources),
-        sources=dataset.sources[:LISTED],
-        left_out=[LeftOut(*what, count) for what, count in dataset.left_out.most_common(LISTED)],
-        task=dataset.task.name if dataset.task else None,
-    )
-
-
-def _excerpt(documents: list[Document]) -> list[list[Passage]]:
-    shown: list[list[Passage]] = []
-    room = EXCERPT_CHARACTERS
-    longest = room if len(documents) == 1 else room // 4
-    for document in documents[:LISTED]:
-        turns = [(None, document)] if isinstance(document, str) else document[:6]
-        shown.append([Passage(role, text[:longest] + "…" * (len(text) > longest)) for role, text in turns])
-        if (room := room - sum(len(passage.text) for passage in shown[-1])) <= 0:
-            break
-    return shown
+    return summarise(dataset, name)
 
 
 async def _read_parquet(host: Any, content: bytes) -> str | None:

@@ -2,91 +2,100 @@
 
 import contextlib
 import io
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import IO, Any, cast, get_args
 
-import numpy as np
-
-from chalklm.commands.held import Held
 from chalklm.commands.library import Caution
-from chalklm.commands.registry import command
+from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
 from chalklm.errors import ChalkError
-from chalklm.files.foreign.peer_export import peer_architecture, peer_members
-from chalklm.files.foreign.transformers import transformers_architecture, transformers_members
-from chalklm.files.members import Members
+from chalklm.files.exporting import Format, Way, architecture_for, exported, way_to
+from chalklm.files.foreign.ollama import modelfile_for
 from chalklm.files.saving import replacing
-from chalklm.graph import Array
-from chalklm.models import GPT
-
-Format = Literal["transformers", "genai"]
+from chalklm.files.streaming import Files, Streamed, size_of, write_file, write_folder, write_zip
 
 
+@event
 @dataclass(frozen=True)
-class Way:
-    format: Format
-    architecture: str | None  # what the other tool calls this model
-    obstacle: str | None  # or why it cannot hold it
+class Piece:
+    """Part of the file that `send` is writing. It takes the place of an earlier one that began at the same place."""
+
+    at: int
+    content: bytes
+    done: float  # the share of the file that has been sent
+
+
+class _ToPage(io.RawIOBase):
+    """A zip goes back only to write a member's header again, whole."""
+
+    def __init__(self, session: Session, size: int) -> None:
+        self._session, self._size, self._at, self._end = session, size, 0, 0
+
+    def tell(self) -> int:
+        return self._at
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = offset + (0, self._at, self._end)[whence]
+        return self._at
+
+    def write(self, content: Any) -> int:
+        at, self._at = self._at, self._at + len(content)
+        self._end = max(self._end, self._at)
+        if content:
+            self._session.emit(Piece(at, bytes(content), min(self._end / self._size, 1)))
+        return len(content)
 
 
 @command
 async def ways(session: Session) -> list[Way]:
-    found = []
-    for format in get_args(Format):
-        try:
-            found.append(Way(format, _architecture(session.need_model(), format), None))
-        except ChalkError as error:
-            found.append(Way(format, None, str(error)))
-    return found
+    return [way_to(format, session.need_run()) for format in get_args(Format)]
 
 
 @command
-async def zipped(session: Session, format: Format, half: bool = False) -> bytes:
-    stream = io.BytesIO()
-    (await _members(session, format, half)).write_zip(stream)
-    return stream.getvalue()
+async def send(session: Session, format: Format, half: bool = False) -> None:
+    """A GGUF file, or else a zip, goes to the page piece by piece, so that Python never holds it."""
+    async with _exporting(session, format, half) as content:
+        size = content.size if isinstance(content, Streamed) else sum(map(size_of, content.values()))
+        await _write(cast(IO[bytes], _ToPage(session, size)), content)
+
+
+@command
+async def modelfile(session: Session, gguf: str) -> str:
+    """What Ollama needs beside the GGUF file of this name."""
+    run = session.need_run()
+    architecture_for(run, "gguf")
+    return modelfile_for(gguf, run.model.config, run.tokeniser)
 
 
 async def export_to(session: Session, path: Path, format: Format, half: bool = False) -> None:
-    """For transformers this makes a folder, unless the path ends in .zip."""
-    members = await _members(session, format, half)
-    if format == "transformers" and path.suffix.lower() != ".zip":
-        members.write_folder(path)
-    else:
-        with replacing(path) as stream:
-            members.write_zip(stream)
+    """Several files make a folder, unless the path ends in .zip or they are the peer's."""
+    async with _exporting(session, format, half) as content:
+        if not isinstance(content, Streamed) and format != "genai" and path.suffix.lower() != ".zip":
+            return await write_folder(path, content)
+        if path.is_dir():
+            raise ChalkError(f"{path} is a folder, and this export is one file. Give the file's name.")
+        with contextlib.ExitStack() as files:
+            if format == "gguf":
+                beside = files.enter_context(replacing(modelfile_beside(path)))
+                beside.write((await modelfile(session, path.name)).encode())
+            await _write(files.enter_context(replacing(path)), content)
 
 
-def _architecture(held: Held, format: Format) -> str:
-    if format not in get_args(Format):
-        raise ChalkError(f"There is no format called {format!r:.40}. Choose transformers or genai.")
-    if type(held.model) is not GPT:
-        raise ChalkError("This model runs on edited code, which other tools cannot run. Save it as a checkpoint.")
-    if format == "genai":
-        return peer_architecture(held.model.config, held.tokeniser)
-    return transformers_architecture(held.model.config).name
+def modelfile_beside(gguf: Path) -> Path:
+    return gguf.with_name(f"{gguf.name.removesuffix('.gguf')}.Modelfile")
 
 
-async def _members(session: Session, format: Format, half: bool) -> Members:
-    """The attached adapter is merged into the weights that are written."""
-    held = session.need_model()
-    _architecture(held, format)
-    model, tokeniser = held.model, held.tokeniser
-    async with held.trainer.paused() if held.trainer else contextlib.nullcontext():
-        weights = await model.adapters.merged_weights()
-    if half:
-        weights = {name: _halved(name, weights.pop(name)) for name in list(weights)}
-    if others := [name for name in model.adapters if name != model.adapters.attached]:
-        session.emit(Caution(f"Only the attached adapter is exported. Left out: {', '.join(others)}."))
-    if format == "transformers":
-        return replace(transformers_members(model.config, tokeniser, weights), metadata={"format": "pt"})
-    if tokeniser.kind.endswith("char") and max(tokeniser.byte_lengths()) > 3:
-        session.emit(Caution("@genai-fi/nanogpt can write this model's emoji, but reads them as unknown."))
-    return peer_members(model.config, tokeniser, weights, held.name)
+@contextlib.asynccontextmanager
+async def _exporting(session: Session, format: Format, half: bool) -> AsyncIterator[Files | Streamed]:
+    run = session.need_run()
+    async with run.paused():
+        step = run.step
+        yield await exported(run, format, half, lambda text: session.emit(Caution(text)))
+        if run.step != step:  # a run that had never trained has nothing to pause
+            raise ChalkError("The model began to learn while it was being exported. Export it again.")
 
 
-def _halved(name: str, weight: Array) -> Array:
-    if max(weight.max(), -weight.min()) > np.finfo(np.float16).max:
-        raise ChalkError(f"The weight {name} holds numbers too large for f16. Export in f32.")
-    return weight.astype(np.float16)
+async def _write(stream: IO[bytes], content: Files | Streamed) -> None:
+    await (write_file(stream, content) if isinstance(content, Streamed) else write_zip(stream, content))

@@ -4,13 +4,12 @@ import asyncio
 from dataclasses import dataclass
 from typing import IO
 
-from chalklm.commands.held import Held
 from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
 from chalklm.data import texts_of
 from chalklm.errors import ChalkError
 from chalklm.files.checkpoint import read_checkpoint
-from chalklm.training.unseen import scoring, spell
+from chalklm.inspection.unseen import scoring, spell
 
 MOST_CHARACTERS = 1_000_000
 
@@ -43,11 +42,11 @@ async def size(session: Session) -> int:
 async def score(session: Session, name: str, file: IO[bytes], run_code: bool = False) -> Outcome:
     await size(session)
     checkpoint = read_checkpoint(file, name)
-    if checkpoint.code is not None and not run_code:
-        return Outcome(code=checkpoint.code)
-    held = Held.from_checkpoint(checkpoint, run_code, name)
-    spelling, result = spell(list(texts_of(session.need_dataset().documents)), held.tokeniser), Outcome()
-    async for done, bits_per_byte in scoring(held.model, spelling, await session.backend()):
+    if checkpoint.python is not None and not run_code:
+        return Outcome(code=checkpoint.python)
+    run = checkpoint.restored(run_code, name)
+    spelling, result = spell(list(texts_of(session.need_dataset().documents)), run.tokeniser), Outcome()
+    async for done, bits_per_byte in scoring(run.model, spelling, await session.backend()):
         result = Outcome(bits_per_byte)
         session.emit(Scoring(done))
         await asyncio.sleep(0)

@@ -1,4 +1,4 @@
-"""What lies behind the text: each token's chances, the likeliest continuations, and embeddings."""
+"""Has the model in hand write, and shows what lies behind it: probabilities, the likeliest texts, and embeddings."""
 
 import asyncio
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalklm.commands.prompts import Prompt, ask, known_ids
-from chalklm.commands.registry import command
+from chalklm.commands.registry import command, event
 from chalklm.commands.session import Session
 from chalklm.data.dataset import tidy
 from chalklm.errors import ChalkError
@@ -60,10 +60,62 @@ async def beams(session: Session, prompt: Prompt, search: Search, whole_words: b
 
 @command
 async def embed(session: Session, texts: list[str]) -> Embeddings:
-    held = session.need_model()
+    run = await session.run_on_device()
     if not 0 < len(texts) <= MOST_EMBEDDED or not all(texts):
         raise ChalkError(f"Give from 1 to {MOST_EMBEDDED:,} texts, with at least one character in each.")
-    encoded = [held.tokeniser.encode(tidy(text)) for text in texts]
-    vectors = await held.generator(await session.backend()).embed(encoded)
+    encoded = [run.tokeniser.encode(tidy(text)) for text in texts]
+    vectors = await run.generator.embed(encoded)
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-20)
     return Embeddings(list(vectors), np.einsum("ai,bi->ab", unit, unit).tolist())
+
+
+@event
+@dataclass(frozen=True)
+class Written:
+    text: str  # since the last such event
+    ids: list[int]
+    before: bool
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # of all the ids, those drawn earlier too
+    ids: list[int]
+    finished: bool  # the model chose to end
+    unread: int  # tokens at the start of the prompt, for which the context had no room
+
+
+@dataclass(frozen=True)
+class Logits:
+    ids: list[int]
+    logits: Floats  # for each token of the tokeniser, after the last id
+
+
+@command
+async def write(session: Session, prompt: Prompt, sampling: Sampling, drawn: list[int] | None = None) -> Reply:
+    """With `drawn`, goes on from those ids, which count towards the most tokens."""
+    tokeniser, generator, ids = await ask(session, prompt)
+    drawn, stream = list(drawn or ()), tokeniser.stream()
+    text = stream.push(known_ids(drawn, tokeniser))
+    async for new in generator.generate(ids, sampling, tokeniser.stop_ids(), drawn):
+        piece = stream.push(new)
+        text, drawn = text + piece, drawn + new
+        session.emit(Written(piece, new, prompt.before))
+        await asyncio.sleep(0)
+    return Reply(text, drawn, len(drawn) < sampling.max_tokens, max(len(ids) - generator.context, 0))
+
+
+@command
+async def text(session: Session, prompt: str, sampling: Sampling) -> str:
+    """What the model writes after the prompt."""
+    return (await write(session, Prompt(prompt), sampling)).text
+
+
+@command
+async def logits(session: Session, text: str) -> Logits:
+    """No specials are added to the text."""
+    run = await session.run_on_device()
+    ids = run.tokeniser.encode(text).tolist()
+    if not ids:
+        raise ChalkError("There is no text to score. Give at least one character.")
+    return Logits(ids, (await run.generator.logits(ids))[-1, : run.tokeniser.size])

@@ -1,69 +1,57 @@
-"""Starts, stops and resumes training, and reports on it."""
+"""Starts, continues, fine-tunes and steers the run in hand, and reports on it."""
 
 import asyncio
-import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from chalklm.commands.activity import Activity, alone, interrupt
-from chalklm.commands.conversations import WRITTEN, Message, learning_material
-from chalklm.commands.data import encoded_for
-from chalklm.commands.held import Held
-from chalklm.commands.model import Choices, hold, plan
+from chalklm.commands.ahead import run_to_start
+from chalklm.commands.conversations import Message, is_on_written, learning_material
+from chalklm.commands.model import Choices, hold
 from chalklm.commands.registry import command, event
-from chalklm.commands.resuming import first_run, take_up
-from chalklm.commands.samples import add_sample
 from chalklm.commands.session import Session
-from chalklm.commands.tasks import Scorer
-from chalklm.commands.work import cancel
+from chalklm.commands.watching import Watcher
+from chalklm.commands.work import cancel as cancel_work
 from chalklm.errors import ChalkError
-from chalklm.files.checkpoint import Sample
-from chalklm.models import make_model
+from chalklm.inspection import statistics as inspection
+from chalklm.inspection.tuning import Preview, preview_of
 from chalklm.records import Floats
-from chalklm.training import DivergedError, Progress, Trainer
-from chalklm.training.rewinding import run_guarded
+from chalklm.training.driver import DivergedError
+from chalklm.training.history import Curve, Progress
+from chalklm.training.run import Run
+from chalklm.training.tuning import Request
 
-SAMPLE_SHARE = 0.08  # of the run's time
 # After each report. A worker that never goes idle, as on NumPy, leaves the page's requests waiting for seconds.
 BREATH_SECONDS = 0.003
+Conversations = list[list[Message]] | None  # None is the session's text
 
 
 @event
 @dataclass(frozen=True)
 class Report:
+    id: str  # the run's
     progress: Progress
     steps: int  # in the whole schedule
-    losses: Floats  # of each step since the last report
-    validation: list[tuple[int, float]]  # since the last report
+    losses: Floats  # of each step since the last report,
+    validation: Curve  # and likewise
+    figures: dict[str, Curve]
     peak_rate: float
     cancellable: bool
+    blown_up: bool
 
 
-@event
-@dataclass(frozen=True)
-class Sampled:
-    samples: list[Sample]  # the run's, thinned as it grows; the last is new
+class _Unfinished:
+    run: Run | None = None  # a new run, which can be cancelled,
+    previous: Run | None = None  # and the one that would then come back
 
 
 @command
 async def start(session: Session, choices: Choices, until: int | None = None, samples: bool = True) -> None:
-    """Trains a new model. The one in hand stays until the new one has taken a step."""
-    with alone(session):
-        planned = await plan(session, choices)
-        encoded = await encoded_for(session, choices.tokeniser, choices.vocabulary)
-        tokeniser, corpus = encoded.tokeniser, encoded.corpus(planned.settings.window_for(planned.config))
-        model = make_model(planned.config, choices.code)
-        trainer = Trainer(
-            model, corpus, planned.settings, await session.backend(), byte_lengths=tokeniser.byte_lengths()
-        )
-        if session.held:
-            session.held.close()
-        await trainer.prepare()  # refuses a model that is too large before its weights are made
-        model.initialise(planned.settings.seed)
-        held = Held(model, tokeniser, session.dataset_name, trainer, session.dataset_name)
-        await run(session, held, trainer, until, samples)
+    """Trains a new model."""
+    with session.alone():
+        await _train(session, await run_to_start(session, choices, until), until, samples)
 
 
 @command
@@ -72,72 +60,160 @@ async def resume(
     steps: int | None = None,
     until: int | None = None,
     samples: bool = True,
-    conversations: list[list[Message]] | None = None,
+    conversations: Conversations = None,
     changes: dict[str, Any] | None = None,
 ) -> None:
-    """Goes on training the model in hand. `steps` changes the length of its schedule.
+    """Goes on training the run in hand. `steps` changes the length of its schedule.
 
-    A run from a file needs its text again: the `conversations` if it was on written ones, or else the session's.
-    A model with no run of its own learns from any text, and takes `changes` to its settings.
+    One from a file needs its text again: the `conversations` if it was on written ones, or else the session's.
+    One with no text of its own learns from any, and takes `changes` to its settings.
     """
-    with alone(session):
-        held, backend = session.need_model(), await session.backend()
-        if (held.trainer or held.saved_run) and held.model.adapters.active is not held.trained_adapter():
-            held.model.adapters.active = held.trained_adapter()
-            hold(session, held)
-        if (trainer := held.trainer) is None:
-            source, documents = learning_material(session, conversations if held.source == WRITTEN else None)
-            if held.has_own_run:
-                trainer = take_up(held, documents, backend)
-            else:
-                held.before = None  # it may share the weights that are about to change
-                trainer, held.source = first_run(held, documents, backend, changes or {}), source
-        if trainer.backend is not backend:
-            trainer.close()
-            trainer.backend = backend
-        settings = trainer.settings if steps is None else replace(trainer.settings, steps=steps)
-        if trainer.step >= settings.steps:
-            raise ChalkError(f"This model has already taken {trainer.step:,} steps. Ask for more steps than that.")
-        trainer.settings = settings
-        await run(session, held, trainer, until, samples)
+    with session.alone():
+        run = await session.run_on_device()
+        if run.corpus is None:
+            written = conversations if is_on_written(run) else None
+            run.give_text(learning_material(session, written, run.loop.method), changes)
+        attached = run.model.adapters.active
+        run.extend(steps)
+        if attached is not run.adapter:
+            hold(session, run)
+        await _train(session, run, until, samples)
+
+
+@command
+async def finetune(
+    session: Session,
+    request: Request,
+    conversations: Conversations = None,
+    until: int | None = None,
+    samples: bool = True,
+) -> None:
+    """Trains a copy of the model in hand, as a new run."""
+    await finetune_by(session, request, None, conversations, until, samples)
+
+
+async def finetune_by(
+    session: Session,
+    request: Request,
+    reward: Callable[..., Any] | None,
+    conversations: Conversations = None,
+    until: int | None = None,
+    samples: bool = True,
+) -> None:
+    """The same for a script, whose reward may be a function."""
+    with session.alone():
+        base, text = await session.run_on_device(), learning_material(session, conversations, request.method)
+        await _train(session, await base.finetuned(text, request, reward), until, samples)
+
+
+@command
+async def preview(session: Session, request: Request, conversations: Conversations = None) -> Preview:
+    """Of a fine-tuning. Nothing is changed."""
+    run, documents = session.need_run(), learning_material(session, conversations, request.method).documents
+    return preview_of(run, request, documents, written=bool(conversations))
 
 
 @command
 async def stop(session: Session) -> None:
-    interrupt(session)
-    if session.state(Activity).running and session.state(Activity).trainer is None:
-        await cancel(session)  # the run is still waiting for its tokens
+    session.interrupt()
+    if session.busy and session.training is None:
+        await cancel_work(session)  # the run is still waiting for its tokens
 
 
-async def run(session: Session, held: Held, trainer: Trainer, until: int | None, samples: bool) -> None:
-    activity, history = session.state(Activity), trainer.history
-    activity.trainer, end = trainer, min(until or trainer.settings.steps, trainer.settings.steps)
-    told_steps, told_scores, sample_due = len(history.losses), len(history.validation), 0.0
-    if activity.stopping:
+@command
+async def cancel(session: Session) -> bool:
+    """Throws away a stopped run that is new, and brings back the one from before it. False if there was none."""
+    session.need_rest()
+    unfinished = session.state(_Unfinished)
+    if unfinished.run is not session.need_run():
+        raise ChalkError("Only a new run that has not finished can be cancelled.")
+    previous, unfinished.run, unfinished.previous = unfinished.previous, None, None
+    session.need_run().close()
+    session.run = None
+    if previous:
+        hold(session, previous)
+    return previous is not None
+
+
+@command
+async def undo(session: Session) -> None:
+    """Brings back the model as it was before the latest fine-tuning."""
+    session.need_rest()
+    if (before := session.need_run().before) is None:
+        raise ChalkError("This model has not been fine-tuned since it was opened, so there is nothing to undo.")
+    hold(session, before)
+
+
+@command
+async def set_learning_rate(session: Session, learning_rate: float) -> None:
+    """The schedule's peak, from the next step on."""
+    run = session.training or session.need_run()
+    if run.source is None:
+        raise ChalkError("This model has no run to change. Train or fine-tune it first.")
+    run.settings = replace(run.settings, learning_rate=learning_rate)
+
+
+@command
+async def statistics(session: Session) -> inspection.Statistics:
+    return await inspection.statistics(await with_its_text(session))
+
+
+@command
+async def use_best(session: Session) -> int:
+    """Goes back to the weights that had the lowest validation loss, and gives their step."""
+    session.need_rest()
+    return await (await session.run_on_device()).use_best()
+
+
+async def with_its_text(session: Session) -> Run:
+    """The run in hand. One from a file takes the session's text, if that is what it learnt from."""
+    run = await session.run_on_device()
+    if not run.has_own_text or (is_on_written(run) and run.corpus is None):
+        raise ChalkError("This model came without its training text. Train or fine-tune a model here to see this.")
+    if run.corpus is None and session.dataset:
+        run.give_text(learning_material(session, None, run.loop.method))
+    return run
+
+
+async def _train(session: Session, run: Run, until: int | None, samples: bool) -> None:
+    """A new run comes into hand with its first step. Until then, the one that was there stays."""
+    if session.stopping:
         return
+    if session.run and session.run is not run:
+        session.run.close()
+    session.training, unfinished = run, session.state(_Unfinished)
+    told = run.step if session.run is run else 0
     try:
-        scorer = Scorer(session, held, trainer)
-        async for progress in run_guarded(trainer, end, lambda: activity.stopping):
-            if session.held is not held:
-                activity.unfinished, activity.previous = held, session.held
-                hold(session, held)
-            if progress.step >= trainer.settings.steps or activity.unfinished is not held:
-                activity.unfinished = activity.previous = None
-            losses = np.array(history.losses[told_steps : progress.step], np.float32)
-            settings, scores = trainer.settings, history.validation[told_scores:]
-            session.emit(Report(progress, settings.steps, losses, scores, settings.rate, activity.unfinished is held))
-            told_steps, told_scores = progress.step, len(history.validation)
+        watcher = Watcher(session, run, samples)
+        async for progress in run.train(until):
+            if session.run is not run:
+                unfinished.run, unfinished.previous = run, session.run
+                hold(session, run)
+            if progress.step >= run.settings.steps or unfinished.run is not run:
+                unfinished.run = unfinished.previous = None
+            session.emit(_report(run, progress, told, unfinished.run is run))
+            told = progress.step
             await asyncio.sleep(BREATH_SECONDS)
-            await scorer.score_if_due(progress.step == end, lambda: activity.stopping)
-            if samples and not activity.stopping and (time.monotonic() >= sample_due or progress.step == end):
-                seconds = await add_sample(held, trainer, lambda: activity.stopping)
-                session.emit(Sampled(held.samples))
-                sample_due = time.monotonic() + seconds / SAMPLE_SHARE
+            await watcher.look(last=told >= min(until or run.settings.steps, run.settings.steps))
     except DivergedError:
-        if session.held is held:
-            held.samples = [sample for sample in held.samples if sample.step <= trainer.step]
-            hold(session, held)  # its curves are shorter now
+        if session.run is run:
+            hold(session, run)  # its curves are shorter now
         raise
     finally:
-        if session.held is not held:
-            held.close()
+        if session.run is not run:
+            run.close()
+
+
+def _report(run: Run, progress: Progress, told: int, cancellable: bool) -> Report:
+    history, settings = run.history, run.settings
+    scores, *figures = (
+        [point for point in curve if told < point[0] <= progress.step]
+        for curve in (history.validation, *history.figures.values())
+    )
+    losses, named = (
+        np.array(history.losses[told : progress.step], np.float32),
+        dict(zip(history.figures, figures, strict=True)),
+    )
+    return Report(
+        run.id, progress, settings.steps, losses, scores, named, settings.learning_rate, cancellable, run.blown_up
+    )

@@ -54,7 +54,7 @@ async def run_job(session: Session, job: Job[T]) -> T:
                 step = next(job)
                 if not isinstance(step, Step):
                     await asyncio.wait([step])
-                elif time.monotonic() >= due:
+                elif time.monotonic() >= due or step.stage == "opening":
                     session.emit(Working(*step))
                     await asyncio.sleep(0)
                     due = time.monotonic() + PAUSE_SECONDS

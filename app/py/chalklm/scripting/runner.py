@@ -3,22 +3,35 @@
 import asyncio
 import warnings
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from chalklm.commands.activity import interrupt
+from chalklm.commands import device
+from chalklm.commands.lending import LENDER
 from chalklm.commands.library import Caution
 from chalklm.commands.session import Session
 from chalklm.commands.train import Report
-from chalklm.training import Progress
+from chalklm.errors import ChalkError
+from chalklm.ops.waiting import block_on
+from chalklm.scripting.arguments import in_python
+from chalklm.training.history import Progress
 
 T = TypeVar("T")
 Listener = Callable[[Progress], object] | None
 
 
-def wait(session: Session, work: Coroutine[Any, Any, T], progress: Listener = None) -> T:
-    """In a thread of its own, since a notebook's thread already runs an event loop."""
+def open_session(backend: str) -> Session:
+    """In the page's notebook, "auto" is the page's own back end."""
+    lender = LENDER.get()
+    session = Session(lender.host if lender else None)
+    if lender and backend in ("auto", lender.backend.name):
+        session.opening = opened = asyncio.get_running_loop().create_future()
+        opened.set_result(lender.backend)
+    else:
+        wait(session, device.open(session, backend))
+    return session
 
+
+def wait(session: Session, work: Coroutine[Any, Any, T], progress: Listener = None) -> T:
     def listen(event: object) -> None:
         if isinstance(event, Caution):
             warnings.warn(event.text, stacklevel=1)
@@ -26,9 +39,12 @@ def wait(session: Session, work: Coroutine[Any, Any, T], progress: Listener = No
             progress(event.progress)
 
     session.listeners = [listen]
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(asyncio.run, work).result()
-        except KeyboardInterrupt:
-            interrupt(session)
-            raise
+    waiting = lender.waiting if (lender := LENDER.get()) else lambda stop: None
+    waiting(session.interrupt)
+    try:
+        return block_on(work, session.interrupt)
+    except ChalkError as error:
+        error.args = (in_python(str(error)),)
+        raise
+    finally:
+        waiting(None)
