@@ -4,45 +4,15 @@ that CHALKLM_TEST_DATABASE and CHALKLM_TEST_STORAGE name (`.ci/with-services` st
 import os
 import secrets
 import time
-from dataclasses import dataclass
-from pathlib import Path
 
-import fsspec
 import pytest
-from sqlalchemy import create_engine, make_url, update
+from sqlalchemy import update
 
-from chalklm.server.settings import Settings
 from chalklm.server.store.database import Database
 from chalklm.server.store.tables import attempts
 from chalklm.server.store.teachers import renew_secret
-from tests.server.hosting import PUBLIC, Caller, Room, Server
-
-
-@dataclass
-class Site:
-    folder: Path
-    database_url: str | None = None
-    bucket: str | None = None
-
-    @property
-    def settings(self):
-        storage = self.bucket and f"s3://{self.bucket}/files?endpoint_url={os.environ['CHALKLM_TEST_STORAGE']}"
-        return Settings(self.folder / "data", self.database_url, storage)
-
-    def start(self):
-        options = ["--data-dir", self.folder / "data", "--datasets", self.folder / "texts", "--quota", "200"]
-        options += ["--database", self.database_url, "--storage", self.settings.storage] if self.bucket else []
-        return Server(self.folder, "--public-url", PUBLIC, *options)
-
-    def stored(self):
-        """The names in storage, found without the server."""
-        if self.bucket:
-            return {name.rpartition("/")[2] for name in s3().find(self.bucket)}
-        return {path.name for path in (self.folder / "data" / "files").iterdir()}
-
-
-def s3():
-    return fsspec.filesystem("s3", endpoint_url=os.environ["CHALKLM_TEST_STORAGE"], use_listings_cache=False)
+from tests.server.hosting import Caller, Room
+from tests.server.sites import Site, school_site
 
 
 @pytest.fixture(scope="session")
@@ -50,13 +20,7 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     (folder / "texts").mkdir()
     (folder / "texts" / "Kissa ja ö.TXT").write_bytes(b"miau")
-    if "CHALKLM_TEST_DATABASE" not in os.environ:
-        return Site(folder)
-    name, url = f"test{secrets.token_hex(6)}", make_url(os.environ["CHALKLM_TEST_DATABASE"])
-    with create_engine(url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT").connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
-    s3().mkdir(name)
-    return Site(folder, url.set(database=name).render_as_string(hide_password=False), name)
+    return school_site(folder) if "CHALKLM_TEST_DATABASE" in os.environ else Site(folder)
 
 
 @pytest.fixture(scope="session")

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import httpx
 
-from chalklm.commands.held import Held
-from chalklm.files.checkpoint import write_checkpoint
+from chalklm.files.checkpoint import Checkpoint, write_checkpoint
+from chalklm.training.run import Run
 from tests.small import TOKENISER, small_model
 
 ROOT = Path(__file__).parents[2]
@@ -125,7 +125,7 @@ class Room:
 @functools.cache
 def _small_checkpoint():
     stream = io.BytesIO()
-    write_checkpoint(stream, asyncio.run(Held(small_model(), TOKENISER, "rhyme").to_checkpoint()))
+    write_checkpoint(stream, asyncio.run(Checkpoint.of(Run(small_model(), TOKENISER, "rhyme"))))
     return stream.getvalue()
 
 

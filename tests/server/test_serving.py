@@ -1,5 +1,6 @@
 """The ways to start a server, and what it does with other sites."""
 
+import os
 import re
 import sqlite3
 import ssl
@@ -69,13 +70,26 @@ def test_the_page_has_a_policy_and_its_assets_are_packed_and_kept_for_good(local
         assert (headers["content-encoding"], "immutable" in headers["cache-control"]) == (encoding, True)
 
 
-def test_two_workers_serve_a_generated_certificate_and_one_passing_secret(tmp_path):
+def test_two_workers_serve_a_generated_certificate_and_one_printed_secret(tmp_path):
     with Server(tmp_path, "--data-dir", tmp_path, "--https", "--workers", "2", "--public-url", PUBLIC) as server:
         assert server.address.scheme == "https"
         assert until(lambda: Caller([server]).get("/classes")).status_code == 401
         assert f"Pupils type {PUBLIC}" in server.log
         assert Room(Caller([server], server.secret)).join("one").get("/me", headers={"host": "school.test"}).is_success
         assert Caller([server]).get("/me", headers={"host": "rebound.example"}).status_code == 403
+
+
+def test_the_printed_secret_outlasts_the_server_until_it_is_revoked(tmp_path):
+    def printed(earlier=None):
+        with Server(tmp_path, "--data-dir", tmp_path, "--public-url", PUBLIC) as server:
+            return server.secret, earlier and Caller([server], earlier).get("/classes").status_code
+
+    first, _ = printed()
+    assert printed(first) == (first, 200)
+    assert os.name == "nt" or (tmp_path / "teacher-secret").stat().st_mode & 0o077 == 0
+    assert not refusal("teacher", "teacher", "--revoke", "--data-dir", tmp_path)
+    second, status = printed(first)
+    assert (second != first, status) == (True, 401)
 
 
 def test_a_given_certificate_and_a_lasting_secret(tmp_path, capsys):

@@ -10,8 +10,8 @@ import httpx
 import pytest
 from sqlalchemy import select
 
-from chalklm.server.settings import MB
 from chalklm.server.store import files, tables
+from chalklm.sizes import MB
 from tests.server.hosting import Caller, checkpoint, until
 
 

@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from chalklm.server.settings import MB
+from chalklm.sizes import MB
 from tests.server.hosting import PUBLIC, Caller, Room, Server, checkpoint
 
 
@@ -35,15 +35,23 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
         assert len(acknowledged) >= 3
         assert_all_whole()
 
-        with contextlib.suppress(OSError), (seen / "other").open("wb") as other:  # another program takes the rest
-            other.write(bytes(24 * MB))
+        def fill():
+            with contextlib.suppress(OSError), (seen / "other").open("ab") as other:  # another program takes the rest
+                other.write(bytes(24 * MB))
+
+        fill()
         assert not hand_in(100)
         assert pupil.post("/me/report", json={"state": "training"}).is_success
         assert_all_whole()
 
-        (seen / "other").unlink()
         for id in list(acknowledged)[:2]:
+            fill()
             room.teacher.ask("DELETE", f"/checkpoints/{id}")
             del acknowledged[id]
+        (seen / "other").unlink()
         assert hand_in(MB)
         assert_all_whole()
+
+        fill()
+        room.teacher.ask("DELETE", f"/classes/{room.id}")
+        assert not list((seen / "data" / "files").iterdir())

@@ -35,7 +35,7 @@ def identify(services: Services, token: str) -> Caller:
         return Caller(*member)
     if row := services.database.row(select(teachers.c.name).where(teachers.c.secret_hash == hashed)):
         return Caller(row["name"])
-    if secrets.compare_digest(hashed, services.settings.passing_secret or ""):
+    if secrets.compare_digest(hashed, services.settings.printed_secret or ""):
         return Caller(HOST)
     raise HTTPException(401, "This sign-in is not valid any more. Give your personal code or secret again.", CHALLENGE)
 

@@ -10,7 +10,7 @@ from chalklm.errors import ChalkError
 from chalklm.server.guard import Guard
 from chalklm.server.messages import Health, Refusal
 from chalklm.server.refusals import answer_with_sentences
-from chalklm.server.routes import checkpoints, classes, datasets, joining, me, roster
+from chalklm.server.routes import checkpoints, classes, datasets, joining, me, notebooks, roster
 from chalklm.server.services import Services
 from chalklm.server.settings import Settings
 from chalklm.server.site import Site
@@ -36,7 +36,7 @@ def create_api(**options: Any) -> FastAPI:
     async def health() -> Health:
         return Health()
 
-    for subject in (me, joining, classes, roster, checkpoints, datasets):
+    for subject in (me, joining, classes, roster, checkpoints, datasets, notebooks):
         app.include_router(subject.router, prefix="/api")
     return app
 

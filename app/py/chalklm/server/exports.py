@@ -1,6 +1,5 @@
-"""A class's results as CSV, and its models as a zip."""
+"""A class's models as a zip."""
 
-import csv
 import io
 import time
 import zipfile
@@ -9,39 +8,9 @@ from pathlib import PurePosixPath
 
 from pathvalidate import sanitize_filename
 
-from chalklm.server.messages import File, Seat
-from chalklm.server.settings import MB
+from chalklm.server.messages import File
 from chalklm.server.store.contents import Bucket, Folder
-
-PUPIL_COLUMNS = ["nickname", "backend", "step", "loss", "validation_loss"]
-MODEL_COLUMNS = [
-    "model",
-    "handed_in",
-    "parameters",
-    "model_step",
-    "edited_code",
-    "published",
-    "bits_per_byte",
-    "scored_on",
-]
-
-
-def results_csv(seats: list[Seat], hand_ins: list[File]) -> bytes:
-    """A row for each hand-in, and one for each pupil who has none."""
-    models: dict[str | None, list[list[object]]] = {}
-    for file in hand_ins:
-        score = [file.score.bits_per_byte, file.score.text] if file.score else ["", ""]
-        when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(file.created))
-        cells = [file.name, when, file.parameters, file.step, file.edited, file.published, *score]
-        models.setdefault(file.pupil_id, []).append(cells)
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)  # also for spreadsheets that split at semicolons
-    writer.writerow(PUPIL_COLUMNS + MODEL_COLUMNS)
-    for seat in seats:
-        pupil = [seat.nickname, *(getattr(seat.report, column, "") for column in PUPIL_COLUMNS[1:])]
-        for model in models.get(seat.pupil_id, [[""] * len(MODEL_COLUMNS)]):
-            writer.writerow(map(_never_a_formula, pupil + model))
-    return text.getvalue().encode("utf-8-sig")  # Excel takes a file without the mark for a legacy code page
+from chalklm.sizes import MB
 
 
 def models_zip(hand_ins: Iterable[File], contents: Folder | Bucket) -> Iterator[bytes]:
@@ -71,7 +40,3 @@ class _Outlet(io.RawIOBase):
     def take(self) -> bytes:
         pieces, self._pieces = self._pieces, []
         return b"".join(pieces)
-
-
-def _never_a_formula(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell

@@ -10,12 +10,13 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chalklm.server.network import ip_address, is_loopback, is_private, own_names
-from chalklm.server.settings import MB, Settings
+from chalklm.server.settings import Settings
+from chalklm.sizes import MB, format_bytes
 
 MAX_JSON_BYTES = 2 * MB
 FORM_BYTES = 4096  # of an upload's body, what may be wrapping and not the file
 PATIENCE_SECONDS = 60  # for the next piece of a body
-UPLOADS = ("/api/checkpoints", "/api/datasets")
+UPLOADS = ("/api/checkpoints", "/api/datasets", "/api/notebooks")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:/@\[\]]+))(?::\d+)?")
 
 
@@ -27,6 +28,9 @@ class Guard:
         self._public_origin = f"{public.scheme}://{public.netloc}"
         self._headers = {
             "content-security-policy": (settings.site / "policy.txt").read_text("ascii"),
+            # These two let workers share memory. Under "require-corp", WebKit lets the sandbox import nothing.
+            "cross-origin-embedder-policy": "credentialless",
+            "cross-origin-opener-policy": "same-origin",
             "cross-origin-resource-policy": "same-origin",
             "referrer-policy": "same-origin",
             "x-content-type-options": "nosniff",
@@ -73,7 +77,7 @@ def _capped(receive: Receive, limit: int) -> Receive:
             raise HTTPException(408, "The request stopped arriving. Send it again.") from None
         taken, ended = taken + len(message.get("body", b"")), not message.get("more_body")
         if taken > limit + FORM_BYTES:
-            raise HTTPException(413, f"This may be at most {limit // MB:,} MB.")
+            raise HTTPException(413, f"This may be at most {format_bytes(limit)}.")
         return message
 
     return capped

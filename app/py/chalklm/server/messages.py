@@ -1,10 +1,11 @@
 """What the routes take and give. Times are seconds since 1970."""
 
 import re
-import unicodedata
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+
+from chalklm.data.dataset import tidy
 
 # White space, control characters, and the marks that turn the direction of the text after them.
 _GAPS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]+")
@@ -16,7 +17,7 @@ def encodable(value: Any) -> Any:
 
 
 def one_line(value: Any) -> Any:
-    return _GAPS.sub(" ", unicodedata.normalize("NFC", encodable(value))).strip() if isinstance(value, str) else value
+    return _GAPS.sub(" ", tidy(encodable(value))).strip() if isinstance(value, str) else value
 
 
 def as_id(text: str) -> str:
@@ -34,7 +35,7 @@ Curve = Annotated[list[tuple[Count, float]], Field(max_length=64, description="P
 LinkParameters = Annotated[dict[Word, Annotated[str, Field(max_length=4000), Text]], Field(max_length=100)]
 Id = Annotated[str, AfterValidator(as_id)]
 
-Kind = Literal["checkpoint", "dataset"]
+Kind = Literal["checkpoint", "dataset", "notebook"]
 Purpose = Literal["own", "shared", "hand-in", "backup"]
 Stuck = Literal["away", "failed", "stalled", "not-started", "not-learning"]
 
@@ -57,6 +58,10 @@ class Lesson(Message):
     settings: LinkParameters = {}
     hidden: Annotated[list[Word], Field(max_length=100)] = []
     note: Annotated[str, Field(max_length=2000), Text] = ""
+    guide: Annotated[str, Field(max_length=30_000), Text] | None = Field(
+        default=None, description="The id of one of Learn's lessons, or the Markdown of an edited one."
+    )
+    mask: bool = Field(default=True, description="Whether slurs are masked.")
 
 
 class NewClass(Message):
@@ -102,6 +107,7 @@ class Membership(Message):
     class_name: str
     lesson: Lesson
     revision: int
+    renewals: int = Field(description="How often the teacher has replaced the personal code.")
 
 
 class Me(Message):
@@ -149,6 +155,37 @@ class Report(Message):
     waiting: float = Field(default=0, ge=0, description="Seconds since the state or the step last changed.")
 
 
+class Run(Message):
+    """How a hand-in's run went, as its checkpoint tells it."""
+
+    id: Word = ""
+    backend: Word = Field(default="", description="The one that the pupil had reported last.")
+    step: Count = 0
+    loss: float | None = None
+    validation_loss: float | None = None
+    curve: Curve = []
+    validation_curve: Curve = []
+    sample: Annotated[str, Field(max_length=500), Text] = ""
+
+
+class Answer(Message):
+    question: Annotated[str, Field(max_length=500), Line]
+    answer: Annotated[str, Field(max_length=2000), Text]
+
+
+class Sheet(Message):
+    """How far a pupil has come in one of Learn's lessons."""
+
+    id: Annotated[str, Field(max_length=100), Line]
+    title: Annotated[str, Field(max_length=200), Line]
+    done: Count
+    steps: Count
+    answers: Annotated[list[Answer], Field(max_length=40)] = []
+
+
+SHEETS = TypeAdapter(list[Sheet])
+
+
 class Seat(Message):
     pupil_id: str
     nickname: str
@@ -156,6 +193,8 @@ class Seat(Message):
     seen: float | None = Field(description="Seconds since the last report.")
     stuck: Stuck | None
     hand_ins: int
+    handed_in: Run | None = Field(description="The run of the latest hand-in, while the report tells of none.")
+    sheets: list[Sheet] = Field(description="The one that was last worked on comes last.")
 
 
 class Score(Message):
@@ -170,6 +209,7 @@ class Marking(Message):
 
 class File(Message):
     id: str
+    kind: Kind
     name: str
     bytes: int
     sha256: str
@@ -183,6 +223,7 @@ class File(Message):
     parameters: int
     step: int
     score: Score | None
+    run: Run | None
 
 
 class Dataset(Message):

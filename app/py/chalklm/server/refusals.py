@@ -14,6 +14,16 @@ from chalklm.server.messages import encodable
 
 FULL = "The server's disk is full. Download your work for now, and tell whoever runs the server."
 AWAY = "The server cannot reach its storage just now. Try again in a moment."
+# Those that a person types, as the page calls them.
+FIELDS = {
+    "nickname": "The nickname",
+    "name": "The name",
+    "code": "The code",
+    "personal_code": "The personal code",
+    "note": "The note",
+    "guide": "The guided lesson",
+    "answer": "An answer",
+}
 
 
 def not_found(what: str) -> HTTPException:
@@ -41,8 +51,20 @@ async def _bad_file(request: Request, error: ChalkError) -> JSONResponse:
 
 async def _bad_field(request: Request, error: RequestValidationError) -> JSONResponse:
     first = error.errors()[0]
-    field = ".".join(map(str, first["loc"][1:] or first["loc"]))
-    return JSONResponse({"detail": encodable(f"{field:.80}: {first['msg']}.")}, 422)
+    path = [str(part)[:40] for part in first["loc"][1:]]
+    subject = FIELDS.get(path[-1], f"The field `{'.'.join(path):.80}`") if path else "The request"
+    limits = first.get("ctx", {})
+    if "max_length" in limits:
+        count = limits["max_length"]
+        most = f"{count:,} characters" if isinstance(first["input"], str) else f"{count:,} entries"
+        detail = f"{subject} is too long. It may have up to {most}."
+    elif first["type"] == "missing" or limits.get("min_length") == 1:
+        detail = f"{subject} is empty. Fill it in."
+    elif first["type"] == "json_invalid":
+        detail = "The request is not JSON. /api/openapi.json says what each route takes."
+    else:
+        detail = f"{subject} cannot have that value. /api/openapi.json says what it takes."
+    return JSONResponse({"detail": encodable(detail)}, 422)
 
 
 async def _storage_failed(request: Request, error: Exception) -> JSONResponse:

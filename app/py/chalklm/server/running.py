@@ -16,16 +16,16 @@ from pydantic import TypeAdapter
 
 from chalklm.errors import ChalkError
 from chalklm.server.app import HANDOVER, create_app
-from chalklm.server.codes import hash_token, new_token
+from chalklm.server.codes import hash_token
 from chalklm.server.network import EVERYWHERE, is_private, page_address, pupil_addresses
 from chalklm.server.settings import Settings
 from chalklm.server.store.database import Database
-from chalklm.server.store.teachers import HOST, teacher_names
+from chalklm.server.store.teachers import HOST, printed_secret, teacher_names
 
 
 def serve(settings: Settings, port: int, cert: Path | None, key: Path | None, workers: int, browser: bool) -> None:
-    secret = _passing_secret(settings)
-    settings = replace(settings, passing_secret=secret and hash_token(secret))
+    secret = _secret_to_print(settings)
+    settings = replace(settings, printed_secret=secret and hash_token(secret))
     app, listener = create_app(settings), _listen(settings.host, port)
     port = listener.getsockname()[1]
     page = _announce(settings, "https" if cert else "http", port, secret)
@@ -58,13 +58,13 @@ def checked_public_url(url: str) -> str:
     raise ChalkError("--public-url must be the address that pupils type, such as https://chalk.example.org/.")
 
 
-def _passing_secret(settings: Settings) -> str | None:
+def _secret_to_print(settings: Settings) -> str | None:
     """A school's server gets none, since its output ends up in a log."""
     if is_private(settings) or settings.database:
         return None
     database = Database(settings)
     try:
-        return None if HOST in teacher_names(database) else new_token()
+        return None if HOST in teacher_names(database) else printed_secret(settings.data_dir)
     finally:
         database.engine.dispose()
 

@@ -14,6 +14,7 @@ from chalklm.server.refusals import log_failure
 from chalklm.server.settings import Settings
 from chalklm.server.store.database import Database
 from chalklm.server.store.files import Files
+from chalklm.server.store.hand_ins import add_missing_runs
 from chalklm.server.store.rates import forget_attempts
 from chalklm.server.store.reports import Reports
 
@@ -31,6 +32,7 @@ class Services:
     async def running(self, app: object) -> AsyncIterator[None]:
         gc.freeze()  # or every full collection would walk all that the libraries hold, while reports wait
         chores = {self.reports.write: 0.5, self.files.tidy: 600, lambda: forget_attempts(self.database): 60}
+        chores[lambda: add_missing_runs(self.database, self.files.contents)] = 3600
         tasks = [asyncio.create_task(_repeat(chore, seconds)) for chore, seconds in chores.items()]
         yield
         for task in tasks:

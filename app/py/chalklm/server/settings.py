@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-MB = 10**6  # as the page counts
+from chalklm.sizes import MB
+
 QUOTA_MB = 5_000
 
 
@@ -16,6 +17,6 @@ class Settings:
     site: Path = Path(__file__).parent.parent / "site"
     host: str = "127.0.0.1"
     public_url: str | None = None  # what pupils type, if that is not one of this machine's addresses
-    passing_secret: str | None = None  # the hash of a teacher's secret that ends with this server
+    printed_secret: str | None = None  # the hash of the secret in the link that the server prints
     quota_bytes: int = QUOTA_MB * MB  # of one class
     max_upload_bytes: int = 1_000 * MB

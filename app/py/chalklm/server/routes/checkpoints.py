@@ -24,11 +24,7 @@ def list_checkpoints(
     published: bool | None = None,
 ) -> list[File]:
     """Oldest first. A pupil sees their own, and what is shared or published in their class."""
-    wanted = {"class_id": class_id, "purpose": purpose, "published": published}
-    query = stored.visible(caller, "checkpoint")
-    query = query.where(*(files.c[name] == value for name, value in wanted.items() if value is not None))
-    rows = services.database.rows(page.of(query, files.c.number))
-    return page.cut([(row["number"], stored.described(row, caller)) for row in rows])
+    return stored.listed(services, caller, page, "checkpoint", class_id=class_id, purpose=purpose, published=published)
 
 
 @router.post("", openapi_extra=FORM)

@@ -58,8 +58,8 @@ def change_class(id: OwnClass, change: ClassChange, services: Served) -> Class:
 @router.delete("/{class_id}", status_code=204)
 def delete_class(id: OwnClass, services: Served) -> None:
     """With its pupils and all their files."""
-    services.database.write(delete(classes).where(classes.c.id == id))
-    services.files.sweep()
+    with services.files.deleting():
+        services.database.write(delete(classes).where(classes.c.id == id))
 
 
 @router.post("/{class_id}/invitation")

@@ -17,7 +17,6 @@ from chalklm.server.settings import Settings
 from chalklm.server.store.tables import files
 
 router = APIRouter(prefix="/datasets")
-BYTES = "application/octet-stream"
 
 
 @router.get("")
@@ -38,11 +37,11 @@ async def upload_dataset(upload: Upload) -> File:
     return await upload.take("dataset")
 
 
-@router.get("/{name}/file", **stored.answers_with(BYTES))
+@router.get("/{name}/file", **stored.answers_with(stored.BYTES))
 def download_dataset(name: str, caller: Member, services: Served) -> Response:
     if path := _folder(services.settings).get(name):
-        return FileResponse(path, 200, stored.attachment(one_line(path.name)), BYTES)
-    return stored.send(services, stored.find(services, caller, "dataset", as_id(name)), BYTES)
+        return FileResponse(path, 200, stored.attachment(one_line(path.name)), stored.BYTES)
+    return stored.send(services, stored.find(services, caller, "dataset", as_id(name)), stored.BYTES)
 
 
 @router.delete("/{name}", status_code=204)

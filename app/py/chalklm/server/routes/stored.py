@@ -10,17 +10,19 @@ from pathvalidate import sanitize_filename
 from sqlalchemy import RowMapping, Select, delete, select
 
 from chalklm.server.access import Caller
-from chalklm.server.messages import File, Kind, Score
+from chalklm.server.messages import File, Kind, Run, Score
 from chalklm.server.refusals import not_found
+from chalklm.server.routes.paging import Page
 from chalklm.server.services import Services
 from chalklm.server.store.tables import files, pupils
 
 PIECE_BYTES = 1 << 18
+BYTES = "application/octet-stream"
 
 
-def visible(caller: Caller, kind: Kind) -> Select[Any]:
+def visible(caller: Caller, *kinds: Kind) -> Select[Any]:
     query = select(files, pupils.c.nickname).outerjoin(pupils, files.c.pupil_id == pupils.c.id)
-    query = query.where(files.c.whole, files.c.kind == kind, files.c.teacher == caller.teacher)
+    query = query.where(files.c.whole, files.c.kind.in_(kinds), files.c.teacher == caller.teacher)
     if pupil := caller.pupil:
         allowed = (files.c.pupil_id == pupil.pupil_id) | (files.c.purpose == "shared") | files.c.published
         return query.where(files.c.class_id == pupil.class_id, allowed)
@@ -30,7 +32,15 @@ def visible(caller: Caller, kind: Kind) -> Select[Any]:
 def described(row: RowMapping, caller: Caller) -> File:
     """A score is between a pupil and the teacher."""
     may_see = row["score"] and (caller.pupil is None or caller.pupil.pupil_id == row["pupil_id"])
-    return File(**{**row, "score": Score.model_validate_json(row["score"]) if may_see else None})
+    score = Score.model_validate_json(row["score"]) if may_see else None
+    return File(**{**row, "score": score, "run": row["run"] and Run.model_validate_json(row["run"])})
+
+
+def listed(services: Services, caller: Caller, page: Page, *kinds: Kind, **wanted: object) -> list[File]:
+    """Oldest first. `wanted` has the values of columns, where None is any."""
+    query = visible(caller, *kinds).where(*(files.c[name] == x for name, x in wanted.items() if x is not None))
+    rows = services.database.rows(page.of(query, files.c.number))
+    return page.cut([(row["number"], described(row, caller)) for row in rows])
 
 
 def find(services: Services, caller: Caller, kind: Kind, id: str) -> File:
@@ -43,8 +53,8 @@ def remove(services: Services, caller: Caller, kind: Kind, id: str) -> None:
     file = find(services, caller, kind, id)
     if caller.pupil and file.pupil_id != caller.pupil.pupil_id:
         raise HTTPException(403, "You can delete only your own files.")
-    services.database.write(delete(files).where(files.c.id == id))
-    services.files.sweep()
+    with services.files.deleting():
+        services.database.write(delete(files).where(files.c.id == id))
 
 
 def send(services: Services, file: File, media_type: str) -> StreamingResponse:

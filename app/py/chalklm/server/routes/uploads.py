@@ -17,6 +17,7 @@ from chalklm.server.messages import File, Id, Kind, one_line
 from chalklm.server.routes.stored import find
 from chalklm.server.services import Served
 from chalklm.server.store.files import Place
+from chalklm.server.store.hand_ins import reported_backend, run_of
 from chalklm.server.store.rates import Rate
 
 PUPIL_RATE, TEACHER_RATE = Rate("uploads", 30), Rate("uploads", 600)
@@ -31,7 +32,7 @@ class _Upload:
     caller: Member
     services: Served
     class_id: Annotated[Id | None, Query(description="A teacher's: the class to share it with.")] = None
-    purpose: Annotated[Literal["hand-in", "backup"], Query(description="A pupil's checkpoint.")] = "hand-in"
+    purpose: Annotated[Literal["hand-in", "backup"], Query(description="A pupil's checkpoint or notebook.")] = "hand-in"
 
     async def take(self, kind: Kind) -> File:
         place = await to_thread.run_sync(self._admit, kind)
@@ -50,7 +51,7 @@ class _Upload:
         with self.services.database.writing() as connection:
             (PUPIL_RATE if pupil else TEACHER_RATE).take(connection, pupil.pupil_id if pupil else teacher)
         if pupil:
-            purpose = self.purpose if kind == "checkpoint" else "backup"
+            purpose = "backup" if kind == "dataset" else self.purpose
             place = Place(kind, purpose, teacher, pupil.class_id, pupil.pupil_id)
         else:
             shared = None if self.class_id is None else own_class(self.class_id, self.caller, self.services)
@@ -80,6 +81,8 @@ class _Upload:
             raise HTTPException(400, f"{name} is empty. Choose another file.")
         source.seek(0)
         facts = asdict(check_checkpoint(source, name)) if place.kind == "checkpoint" else {}
+        if (place.kind, place.purpose) == ("checkpoint", "hand-in"):
+            facts["run"] = run_of(source, name, reported_backend(self.services.database, place.pupil_id))
         return find(self.services, self.caller, place.kind, self.services.files.add(place, source, name, facts))
 
 

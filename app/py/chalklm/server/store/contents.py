@@ -13,11 +13,14 @@ import fsspec
 
 from chalklm.errors import ChalkError
 from chalklm.files.saving import replacing
-from chalklm.server.settings import MB, Settings
+from chalklm.server.settings import Settings
 from chalklm.server.store.database import SCHOOL_EXTRA
+from chalklm.server.store.reserve import SPARE
+from chalklm.sizes import MB
 
-SPARE = 16 * MB  # left free on the disk, so that the database can still record a deletion
 SMALLEST_PART = 5 << 20  # that S3 takes
+# Many S3-compatible stores refuse or garble the checksums that the client would otherwise add to every request.
+CHECKSUMS = {"request_checksum_calculation": "when_required", "response_checksum_validation": "when_required"}
 
 
 class InUseError(OSError):
@@ -33,7 +36,7 @@ class Folder:
         if shutil.disk_usage(self._path).free < size + SPARE:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         if not (path := self._path / sha256).exists():  # Windows cannot replace a file that is being read
-            with replacing(path) as stream:
+            with replacing(path, tidy=False) as stream:  # the folder is large, and is tidied as a chore
                 shutil.copyfileobj(source, stream, MB)
         if os.name == "posix":  # a new name is durable once its folder is
             folder = os.open(self._path, os.O_RDONLY)
@@ -66,9 +69,8 @@ class Bucket:
         self._path = f"{parts.netloc}{parts.path}".rstrip("/")
         try:
             # Other processes change the bucket, so no listing is cached.
-            self._s3 = fsspec.filesystem(
-                "s3", use_listings_cache=False, default_block_size=SMALLEST_PART, **dict(parse_qsl(parts.query))
-            )
+            options = {"use_listings_cache": False, "default_block_size": SMALLEST_PART, "config_kwargs": CHECKSUMS}
+            self._s3 = fsspec.filesystem("s3", **options, **dict(parse_qsl(parts.query)))
             self._s3.call_s3("head_bucket", Bucket=parts.netloc)
         except ImportError as error:
             raise ChalkError(f"S3 storage needs a driver. {SCHOOL_EXTRA}") from error

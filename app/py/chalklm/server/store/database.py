@@ -1,7 +1,9 @@
 """SQLite or PostgreSQL, brought up to date when it is opened."""
 
 import contextlib
+import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,12 @@ from sqlalchemy import URL, Connection, Executable, RowMapping, create_engine, e
 
 from chalklm.errors import ChalkError
 from chalklm.server.settings import Settings
+from chalklm.server.store.reserve import Reserve
 
 SCHOOL_EXTRA = 'Install ChalkLM with its school extra: pip install ".[school]".'
 # secure_delete overwrites what is deleted, so that a deleted class cannot be read out of the file.
 PRAGMAS = ["busy_timeout=30000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"]
+PATIENCE_SECONDS = 30
 LOCK = int.from_bytes(b"chalklm")
 
 
@@ -22,6 +26,7 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         url = _url(settings)
         self._sqlite = url.get_backend_name() == "sqlite"
+        self.reserve = Reserve(Path(str(url.database)) if self._sqlite else None)
         self._turn = threading.Lock()  # so that writers who wait hold no connection
         try:
             self.engine = create_engine(
@@ -35,6 +40,7 @@ class Database:
         except exc.DatabaseError as error:
             reason = str(error.orig).splitlines()[0]
             raise ChalkError(f"Cannot open the database {url}: {reason}. Check --database or --data-dir.") from error
+        self.reserve.fill()
 
     def rows(self, query: Executable, **values: Any) -> Sequence[RowMapping]:
         with self.engine.connect() as connection:
@@ -85,5 +91,14 @@ def _url(settings: Settings) -> URL:
 
 
 def _set_pragmas(connection: Any, record: object) -> None:
-    for pragma in PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+    """SQLite does not wait for another process that is changing a new file to WAL at the same moment, so we do."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            for pragma in PRAGMAS:
+                connection.execute(f"PRAGMA {pragma}")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)

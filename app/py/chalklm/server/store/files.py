@@ -7,6 +7,7 @@ are made durable, and the row is marked whole. Only whole rows are ever shown, s
 import contextlib
 import hashlib
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import IO, Any
 
@@ -16,10 +17,11 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, exists, func, in
 from chalklm.server.codes import new_id
 from chalklm.server.messages import Kind, Purpose
 from chalklm.server.refusals import not_found
-from chalklm.server.settings import MB, Settings
+from chalklm.server.settings import Settings
 from chalklm.server.store.contents import InUseError, open_contents
 from chalklm.server.store.database import Database
 from chalklm.server.store.tables import classes, contents, files, pupils
+from chalklm.sizes import format_bytes
 
 PUPIL_SHARE = 10  # a pupil may fill a tenth of the class's quota
 PUPIL_FILES = 50
@@ -48,7 +50,7 @@ class Files:
     def refuse_early(self, place: Place, size: int) -> None:
         """Before any byte is read. What may be a retry of a stored file passes, since it needs no room."""
         if size > self._settings.max_upload_bytes:
-            raise HTTPException(413, f"A file may be at most {self._settings.max_upload_bytes // MB:,} MB.")
+            raise HTTPException(413, f"A file may be at most {format_bytes(self._settings.max_upload_bytes)}.")
         with self._database.engine.connect() as connection:
             if not connection.scalar(select(exists().where(place.holds(), files.c.bytes >= size))):
                 self._check_room(connection, place, size, "")
@@ -84,6 +86,13 @@ class Files:
             raise not_found("class or pupil")
         return str(stored)
 
+    @contextlib.contextmanager
+    def deleting(self) -> Iterator[None]:
+        """For a block that deletes rows, which works on a full disk too. The bytes that they named go after it."""
+        with self._database.reserve.lent():
+            yield
+            self.sweep()
+
     def sweep(self) -> None:
         """Removes the bytes that no row names any more. Those in use wait for a later sweep."""
         unused = select(contents.c.sha256).where(~exists().where(files.c.sha256 == contents.c.sha256))
@@ -100,6 +109,7 @@ class Files:
         self._database.write(delete(files).where(~files.c.whole, files.c.created < before))
         self.sweep()
         self.contents.remove_partial(before)
+        self._database.reserve.fill()
 
     def _check_room(self, connection: Connection, place: Place, size: int, sha256: str) -> None:
         if place.class_id is None:
@@ -114,12 +124,12 @@ class Files:
         if connection.execute(others).one()[1] + size > quota:
             raise HTTPException(
                 413,
-                f"This would take the class past its {quota // MB:,} MB. The teacher can delete files to make room.",
+                f"This would take the class past its {format_bytes(quota)}. The teacher can delete files to make room.",
             )
         if place.pupil_id:
             count, used = connection.execute(others.where(files.c.pupil_id == place.pupil_id)).one()
             if count >= PUPIL_FILES or used + size > quota // PUPIL_SHARE:
-                allowed = f"{PUPIL_FILES} files and {quota / PUPIL_SHARE / MB:,g} MB"
+                allowed = f"{PUPIL_FILES} files and {format_bytes(quota // PUPIL_SHARE)}"
                 raise HTTPException(413, f"You may keep {allowed} here. Delete an older file, or send a smaller one.")
 
 

@@ -10,7 +10,9 @@ from chalklm.server.store.tables import classes, pupils
 
 _MEMBERS = (
     select(pupils.c.id.label("pupil_id"), classes.c.name.label("class_name"))
-    .add_columns(*pupils.c["token_hash", "nickname", "class_id"], *classes.c["lesson", "revision", "teacher"])
+    .add_columns(
+        *pupils.c["token_hash", "nickname", "class_id", "renewals"], *classes.c["lesson", "revision", "teacher"]
+    )
     .join_from(pupils, classes)
     .where(pupils.c.token_hash.in_(bindparam("hashes")))
 )

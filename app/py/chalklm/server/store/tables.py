@@ -44,6 +44,8 @@ pupils = Table(
     Column("seen", Double),
     Column("report", Text),  # JSON
     Column("desk", Text),  # JSON
+    Column("sheets", Text),  # JSON
+    Column("renewals", Integer, nullable=False, server_default="0"),  # of the personal code
     UniqueConstraint("class_id", "folded"),
 )
 
@@ -70,6 +72,7 @@ files = Table(
     Column("parameters", BigInteger, nullable=False),
     Column("step", BigInteger, nullable=False),
     Column("score", Text),  # JSON
+    Column("run", Text),  # JSON, of a hand-in
 )
 
 attempts = Table(
