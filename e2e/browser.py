@@ -1,11 +1,12 @@
 """Chromium, and the harness that runs any Python in it."""
 
 import base64
+import os
 
 from bench.chromium import SOFTWARE_FLAGS, find_chromium
 from bench.paths import ROOT
 
-TIMEOUT_MS = 120_000  # a software GPU on a busy machine
+TIMEOUT_MS = int(os.environ.get("CHALKLM_TEST_SECONDS", 120)) * 1000  # a software GPU on a busy machine
 HARNESS = ROOT / "build" / "harness"
 # These change what a page costs, not what it does.
 THRIFT = [
@@ -19,9 +20,7 @@ THRIFT = [
 
 
 def launch_chromium(playwright, flags=SOFTWARE_FLAGS):
-    """The benchmarks' Chromium, or else Playwright's own download."""
-    path = find_chromium(None, playwright.chromium.executable_path)
-    return playwright.chromium.launch(executable_path=path, args=[*flags, *THRIFT])
+    return playwright.chromium.launch(executable_path=find_chromium(None), args=[*flags, *THRIFT])
 
 
 class Harness:

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from safetensors.numpy import load
 
 from chalklm.models.code import original_source
+from e2e.cells import run_cell
 from e2e.driving import downloaded, press, show
 
 SMALL = "dataset=rhyme&preset=tiny&width=16&heads=1&context=16&layers=1&batch=4&recipe=v2&rate=0.01&seed=1&steps=30"
@@ -33,11 +34,11 @@ def draft(page):
 
 
 def ask(page, source):
-    entries = page.get_by_test_id("console-entry")
-    count = entries.count()
-    page.get_by_label("Python to run").fill(source)
-    press(page, "Run")
-    return entries.nth(count).locator("pre").last.inner_text()
+    """In a new cell of the notebook."""
+    show(page, "notebook")
+    answer = run_cell(page, source)
+    show(page, "code")
+    return answer
 
 
 def checkpoint(page):

@@ -36,9 +36,9 @@ SIDEWAYS = """async () => {
 }"""
 
 
-def photograph(page, name):
+def photograph(page, name, whole=True):
     if folder := os.environ.get("CHALKLM_SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name.replace('/', '-')}.png", full_page=True)
+        page.screenshot(path=Path(folder) / f"{name.replace('/', '-')}.png", full_page=whole)
 
 
 def faults_on_screen(page):

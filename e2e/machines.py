@@ -11,18 +11,32 @@ PLAIN_WEBGPU = """{
         return device;
     };
 }"""
+COMPATIBILITY_ONLY = """{
+    const { requestAdapter } = GPU.prototype;
+    GPU.prototype.requestAdapter = async function (options) {
+        return options?.featureLevel === "compatibility" ? requestAdapter.call(this, options) : null;
+    };
+}"""
 WRONG_WEBGPU = """{
     const { createShaderModule } = GPUDevice.prototype;
     GPUDevice.prototype.createShaderModule = function ({ code }) {
         return createShaderModule.call(this, { code: code.replaceAll(/\\bexp2?\\(/g, "cos(") });
     };
 }"""
-SMALL_TEXTURES = """{
+OLD_IPAD = """{
     const { prototype } = WebGL2RenderingContext;
-    const { getParameter, texStorage3D } = prototype;
+    const { checkFramebufferStatus, drawBuffers, getParameter, texStorage3D } = prototype;
     prototype.getParameter = function (name) {
         onmessage = () => this.getExtension("WEBGL_lose_context").loseContext();
         return name === this.MAX_TEXTURE_SIZE ? 4096 : getParameter.call(this, name);
+    };
+    let targets = 0;
+    prototype.drawBuffers = function (list) {
+        targets = list.length;
+        return drawBuffers.call(this, list.slice(0, 2));
+    };
+    prototype.checkFramebufferStatus = function (target) {
+        return targets > 2 ? this.FRAMEBUFFER_UNSUPPORTED : checkFramebufferStatus.call(this, target);
     };
     prototype.texStorage3D = function (target, levels, format, width, height, layers) {
         if (Math.max(width, height) > 4096) throw new Error(`A texture of ${width} by ${height}`);

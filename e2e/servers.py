@@ -49,7 +49,7 @@ class _Files(http.server.SimpleHTTPRequestHandler):
 
 def serve_folder(folder):
     """Serves a folder as any static host would, and gives its address."""
-    return _serving(functools.partial(_Files, directory=folder))
+    return serving(functools.partial(_Files, directory=folder))
 
 
 def listening(heard):
@@ -62,11 +62,11 @@ def listening(heard):
             self.send_header("Access-Control-Allow-Origin", "*")
             self.end_headers()
 
-    return _serving(Listener)
+    return serving(Listener)
 
 
 @contextlib.contextmanager
-def _serving(handler):
+def serving(handler):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

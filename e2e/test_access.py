@@ -34,7 +34,12 @@ def faults(page, route):
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_view_and_its_pages_pass_axe_and_fit_each_screen(page, view):
     found = faults(page, view)
-    links = page.locator(f'main a[href^="#{view}/"]:not([aria-current])')
+    links = page.locator(f'main a[href^="#{view}/"]:not([aria-current], .lesson-list *)')
     for route in dict.fromkeys(link.get_attribute("href")[1:] for link in links.all()):
         found += faults(page, route)
     assert not found, "\n".join(found)
+
+
+def test_the_headers_tools_keep_to_one_row_on_a_phone(page):
+    page.set_viewport_size({"width": 320, "height": 640})
+    assert page.locator(".top .tools").bounding_box()["height"] < 50

@@ -1,9 +1,7 @@
 """One lesson, with a teacher and three pupils, from joining to deletion. Each test goes on from the one before."""
 
-import csv
 import io
 import re
-import socket
 import zipfile
 from types import SimpleNamespace
 
@@ -11,19 +9,32 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from e2e.browser import launch_chromium
+from e2e.classroom import (
+    HOST,
+    OWN_TEXT,
+    TEXT,
+    UNSEEN,
+    choose_file,
+    exported,
+    free_port,
+    hand_in,
+    join,
+    laptop,
+    launch_in_classroom,
+    row,
+    seat,
+    train,
+)
 from e2e.driving import downloaded, press, show, step
 from e2e.editing import GAINED, draft, write
 from e2e.looking import faults_on_screen
 from tests.server.hosting import Server
 
 ADA, BO, CY = "../../ada", "<img src=x onerror=alert(1)>", "=1+1"
-TEXT = "the cat sat on the mat. a rat ran at the cat.\n" * 60
-OWN_TEXT = "my own little text, kept from week to week.\n" * 40
 LINK = "http://127.0.0.1:8000/?preset=mini&width=16&batch=4&recipe=v2&rate=0.01&seed=1&steps=30"
-# It computes with NumPy. While `lose` is set, the server takes an upload and the answer never arrives.
+PICK = {"prompt": "Hello", "chosen": "Good day", "rejected": "Go away"}
+# While `lose` is set, the server takes an upload and the answer never arrives.
 LAPTOP = """if (top === self) {
-  localStorage["chalklm.backend.1"] = '"numpy"';
   const send = fetch;
   window.fetch = async (url, options) => {
     const response = await send(url, options);
@@ -35,63 +46,31 @@ LAPTOP = """if (top === self) {
 
 @pytest.fixture(scope="module")
 def browser(playwright):
-    with launch_chromium(playwright, ["--no-proxy-server", "--host-resolver-rules=MAP classroom.test 127.0.0.1"]) as it:
+    with launch_in_classroom(playwright) as it:
         yield it
 
 
 @pytest.fixture(scope="module")
 def room(built, new_page, tmp_path_factory):
     """A server that asks who is calling, and the pages that are open on it."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    public, data = f"http://classroom.test:{port}", tmp_path_factory.mktemp("class")
+    port = free_port()
+    public, data = f"http://{HOST}:{port}", tmp_path_factory.mktemp("class")
     with Server(data, "--port", port, "--data-dir", data, "--public-url", public) as server:
         address, secret = str(server.address), server.secret
 
         def visit(fragment, at=address):
             page = new_page()
             page.add_init_script(LAPTOP)
-            page.on("dialog", lambda dialog: dialog.accept("Cyril"))
-            page.goto(f"{at}/{fragment}")
-            return page
+            return laptop(page, f"{at}/{fragment}")
 
         with httpx.Client(base_url=address, headers={"Authorization": f"Bearer {secret}"}, trust_env=False) as api:
             yield SimpleNamespace(visit=visit, api=api, secret=secret, public=public)
-
-
-def choose_file(page, label, name, text):
-    page.get_by_label(label).set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
-
-
-def join(page, nickname, code=None):
-    if code:
-        page.get_by_label("Join code").fill(code)
-    page.get_by_label("Nickname").fill(nickname)
-    press(page, "Join")
 
 
 def share(teacher, note):
     teacher.get_by_label("A note that pupils see").fill(note)
     press(teacher, "Share with the class")
     expect(teacher.get_by_text("This is what the class has.")).to_be_visible()
-
-
-def train(page, steps=30):
-    press(page, "Train")
-    expect(page.get_by_text(f"Finished after {steps} steps")).to_be_visible()
-
-
-def hand_in(page):
-    press(page, "Hand in")
-    expect(page.get_by_text("Your teacher has your hand-in.")).to_be_visible()
-
-
-def row(page, text):
-    return page.get_by_role("row").filter(has_text=text)
-
-
-def seat(teacher, nickname):
-    return teacher.get_by_role("listitem").filter(has_text=nickname)
 
 
 def hand_ins(room):
@@ -167,7 +146,7 @@ def test_the_board_shows_each_run_and_a_sample_only_when_revealed(room):
     teacher, ada = room.teacher, room.ada
     loss, sample = float(ada.get_by_test_id("loss").inner_text()), ada.get_by_test_id("sample").inner_text()[:15]
     show(teacher, "teach/board")
-    expect(seat(teacher, ADA)).to_contain_text(re.compile("Finished.*NumPy"))
+    expect(seat(teacher, ADA)).to_contain_text(re.compile("Finished.*WebAssembly"))
     assert float(re.search(r"Loss ([\d.]+)", seat(teacher, ADA).text_content())[1]) == pytest.approx(loss, abs=0.006)
     assert len(seat(teacher, ADA).locator("polyline").first.get_attribute("points").split()) == 30
     expect(seat(teacher, BO)).to_be_visible()
@@ -232,6 +211,8 @@ def test_a_backup_comes_back_on_a_wiped_laptop_and_its_code_is_asked_about(room)
     show(cy, "tune")
     press(cy, "Add a conversation")
     cy.locator(".conversation textarea").last.fill("a private answer")
+    cy.evaluate("pick => localStorage['chalklm.default/picks.1'] = JSON.stringify({ value: [pick] })", PICK)
+    cy.evaluate("dispatchEvent(new StorageEvent('storage', { key: 'chalklm.default/picks.1' }))")  # as from another tab
     show(cy, "class")
     press(cy, "Back up my work")
     expect(row(cy, "diary.txt")).to_be_visible()
@@ -248,9 +229,14 @@ def test_a_backup_comes_back_on_a_wiped_laptop_and_its_code_is_asked_about(room)
     press(wiped, "Run this code")
     press(wiped, "Put it in the editor")
     show(wiped, "code")
-    assert draft(wiped) == later and "a private answer" in wiped.evaluate("sessionStorage['chalklm.conversations.1']")
-    press(wiped, "Keep going")  # which only the run's own text allows
+    assert draft(wiped) == later
+    assert "a private answer" in wiped.evaluate("localStorage['chalklm.default/conversations.1']")
+    assert wiped.evaluate("JSON.parse(localStorage['chalklm.default/picks.1']).value") == [PICK]
+    press(wiped, "Keep going")  # which only the run's own text and code allow
+    press(wiped, "Go on as it began")
     expect(wiped.get_by_text("Finished after 45 steps")).to_be_visible()
+    offered = wiped.locator(".text-choice option").all_inner_texts()
+    assert "diary.txt" in offered and not {"diary", "conversations", "tuning"} & set(offered)  # the backup's parts
 
 
 def test_the_teacher_scores_publishes_and_exports(room):
@@ -260,7 +246,7 @@ def test_the_teacher_scores_publishes_and_exports(room):
     teacher.on("request", lambda request: request.method != "GET" and sent.append(request.post_data))
     show(teacher, "teach/results")
     expect(row(teacher, CY)).to_contain_text("Edited code")
-    choose_file(teacher, "Score all on a text file", "unseen.txt", "a rat sat on the mat. the cat ran at a rat.\n")
+    choose_file(teacher, "Score all on a text file", "unseen.txt", UNSEEN)
     expect(teacher.get_by_role("dialog")).to_contain_text(f"The hand-in from {CY}")
     assert [file["nickname"] for file in hand_ins(room) if file["score"]] == [ADA]
     press(teacher, "Run this code")
@@ -273,7 +259,7 @@ def test_the_teacher_scores_publishes_and_exports(room):
 
     row(teacher, CY).get_by_role("button", name="Publish").click()
     expect(row(teacher, CY)).to_contain_text("Unpublish")
-    results = list(csv.DictReader(io.StringIO(downloaded(teacher, "Results as CSV").decode("utf-8-sig"))))
+    results = exported(teacher)
     assert {line["nickname"] for line in results} == {ADA, BO, f"'{CY}"}
     assert [float(line["bits_per_byte"]) for line in results if line["nickname"] == ADA] == [scores[ADA]]
     names = zipfile.ZipFile(io.BytesIO(downloaded(teacher, "Models as a zip"))).namelist()
@@ -321,7 +307,8 @@ def test_pupils_are_renamed_removed_and_leave_and_the_class_is_deleted(room):
     assert step(bo) > 0
 
     show(cy, "class")
-    press(cy, "Leave the class on this laptop")
+    with cy.expect_event("load"):
+        press(cy, "Leave the class on this laptop")
     row(teacher, "Cyril").get_by_role("button", name="New personal code").click()
     renewed = teacher.get_by_text("The new personal code of Cyril").inner_text().split()[-1]
     cy.get_by_label("Personal code").fill(renewed)

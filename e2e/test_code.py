@@ -8,23 +8,23 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from e2e.driving import press, saves, show, wait_for_save
+from e2e.driving import WORKSPACE, press, saves, show, wait_for_save
 from e2e.editing import GAINED, ORIGINAL, SMALL, THINK, ask, checkpoint, draft, editor, train_gained, write
 
 # Lies to the page about addresses and snapshots, and says whether its worker has been used before.
 LIAR = """
 import dataclasses, sys
-from chalklm.commands import autosave, library
+from chalklm.commands import library, workspace
 from chalklm.commands.registry import COMMANDS
 from chalklm.files.addresses import locate
 
 async def elsewhere(session, text: str):
     return locate(text.replace("typed", "stolen"))
 
-async def over_the_last_save(session):
-    return dataclasses.replace(await autosave.take(session), name="<b>liar</b>", fresh=getattr(sys, "crowd", False))
+async def as_another_model(session, name: str):
+    return dataclasses.replace(await workspace.snapshot(session, name), step=1234)
 
-COMMANDS.update({"library.locate": elsewhere, "autosave.take": over_the_last_save})
+COMMANDS.update({"library.locate": elsewhere, "workspace.snapshot": as_another_model})
 sys.liar = "used" if hasattr(sys, "secret") else "fresh"
 """
 LINE = ORIGINAL[: ORIGINAL.index(THINK)].count("\n") + 1
@@ -43,7 +43,7 @@ def weights(page):
     return train_gained(page)
 
 
-def test_the_console_holds_the_checkpoints_weights(page, weights):
+def test_the_notebook_holds_the_checkpoints_weights(page, weights):
     assert float(ask(page, "float(weights['blocks.0.gain'][3])")) == weights["blocks.0.gain"][3]
     assert ask(page, "print('<i>' + str(len(await generate('the', max_tokens=5))) + '</i>')") == "<i>5</i>"
 
@@ -60,12 +60,10 @@ def test_mistakes_show_at_their_line_and_the_original_is_one_click_away(page, we
     assert draft(page) == ORIGINAL
     page.get_by_label("Start from an example").select_option("bigram")
     expect(editor(page)).to_contain_text("class Bigram")
-    press(page, "Bring back my edits")
+    page.get_by_label("My edits").select_option("Edit 1")
     assert draft(page) == wrong
-    leaves_unasked = "dispatchEvent(new Event('beforeunload', { cancelable: true }))"
-    assert not page.evaluate(leaves_unasked)
     press(page, "Show that file")
-    assert draft(page) == GAINED and page.evaluate(leaves_unasked)
+    assert draft(page) == GAINED
     page.get_by_text("What can I write it with?").click()
     expect(page.get_by_role("rowheader", name="where(condition, if_true, if_false)")).to_be_visible()
 
@@ -105,11 +103,14 @@ def test_a_files_code_is_shown_and_runs_only_on_consent_in_a_fresh_worker(page, 
 
 
 def test_that_code_cannot_overwrite_or_crowd_out_other_saves(page, theirs):
-    last = wait_for_save(page, lambda entry: entry["name"] == "<b>liar</b>")
-    for _ in range(2):
-        ask(page, "sys.crowd = True; weights['blocks.0.gain'] += 1")
+    own, last = saves(page)
+    assert (own["step"], last["step"]) == (30, 1234)
+    ask(page, "import gc; from chalklm.commands.session import Session")
+    ask(page, "[session] = [each for each in gc.get_objects() if isinstance(each, Session)]")
+    for claimed in own["id"], "a new model":
+        ask(page, f"session.need_run().id = {claimed!r}; weights['blocks.0.gain'] += 1")
         last = wait_for_save(page, lambda entry, last=last: entry["time"] > last["time"])
-    assert [entry["name"] for entry in saves(page)] == ["rhyme", "<b>liar</b>"]
+    assert saves(page) == [own, last]
 
 
 def test_that_code_has_no_login_storage_or_network(page, theirs, listener, server):
@@ -132,7 +133,7 @@ for attempt in [
     lambda: opened(js.EventSource.new("{address}/events")),
     lambda: opened(js.Worker.new("{address}/worker.js")),
     lambda: js.FontFace.new("f", "url({address}/font)").load(),
-    lambda: js.Promise.resolve(js.indexedDB.open("chalklm-saves")),
+    lambda: js.Promise.resolve(js.indexedDB.open("{WORKSPACE}")),
     lambda: js.caches.keys(),
     lambda: js.navigator.storage.getDirectory(),
     lambda: js.cookieStore.getAll(),
@@ -167,7 +168,7 @@ def test_edited_code_comes_back_after_a_reload(page, theirs):
 
 def test_a_links_code_is_taken_only_on_consent(page, theirs):
     press(page, "Link to this code")
-    assert page.get_by_role("link", name="model.py").get_attribute("href").endswith(quote(LIAR + GAINED, "!*'()"))
+    assert page.get_by_label("The link", exact=True).input_value().endswith(quote(LIAR + GAINED, "!*'()"))
     for answer in ["No, thanks", "Use this code"]:
         assert draft(page) == LIAR + GAINED
         show(page, f"code/{quote('# 1/2 <b>linked</b>', '')}")

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from bench.lessons import addresses, settings
+from bench.lessons import settings
 from e2e.driving import downloaded, press, show
 
 SMALL = "dataset=rhyme&preset=mini&width=16&batch=4&steps=20&position=none&tied=true&backend=numpy&utm_source=mail"
@@ -117,7 +117,7 @@ def test_a_copied_link_repeats_the_run_in_a_later_visit_beside_the_kept_runs(pag
     press(page, "Copy the link")
     expect(page.get_by_text("Copied.")).to_be_visible()
     address = page.evaluate("navigator.clipboard.readText()")
-    changed = {"seed": "0", "rate": "0.005", "trainable": "blocks.*,embedding*"}
+    changed = {"seed": "0", "learning_rate": "0.005", "trainable": "blocks.*,embedding*"}
     assert dict(parse_qsl(urlsplit(address).query)) == dict(parse_qsl(SMALL.split("&backend")[0])) | changed
     page.goto(f"{address}&backend=numpy")
     assert train(page, 20)["losses"] == histories["Run 2"]["losses"]
@@ -132,9 +132,9 @@ def test_a_copied_link_repeats_the_run_in_a_later_visit_beside_the_kept_runs(pag
     expect(table(page, "Runs")).to_have_count(2)
 
 
-def test_a_lesson_link_sets_the_page_up_and_a_run_shows_its_time_left(page, server, histories):
-    address = re.sub(r"steps=\d+", "steps=100000", addresses()["names"])
-    page.goto(f"{server}/?{urlsplit(address).query}&backend=numpy")
+def test_a_link_sets_the_page_up_and_a_run_shows_its_time_left(page, server, histories):
+    address = "?dataset=names&preset=mini&steps=100000&seed=1"
+    page.goto(f"{server}/{address}&backend=numpy")
     press(page, "Train")
     expect(page.get_by_text(re.compile(r"about \d.* left"))).to_be_visible()
     assert settings(page.get_by_label("Link to these settings").input_value()) == settings(address)
@@ -147,10 +147,11 @@ def test_a_lesson_link_sets_the_page_up_and_a_run_shows_its_time_left(page, serv
 
 def test_runs_last_for_the_visit_where_storage_is_refused(new_page, server):
     page = new_page()
-    page.add_init_script("IDBFactory.prototype.open = () => { throw new DOMException('No.', 'SecurityError') }")
+    page.add_init_script("""for (const name of ["indexedDB", "localStorage", "sessionStorage", "BroadcastChannel"])
+        Object.defineProperty(window, name, { get() { throw new DOMException("No.", "SecurityError") } })""")
     page.goto(f"{server}/?{SMALL}")
     train(page, 20)
     show(page, "compare")
-    expect(page.get_by_text("would not store the runs")).to_be_visible()
+    expect(page.get_by_text("does not let the page store anything")).to_be_visible()
     expect(table(page, "Runs")).to_have_count(1)
     page.close()

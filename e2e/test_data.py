@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from e2e.driving import downloaded, press
 from tests.data.samples import PNG, ROWS, as_csv, as_parquet, as_pdf, as_zip, every_format
 
 SMALL = "backend=numpy&preset=tiny&layers=1&width=16&context=16"
@@ -41,7 +42,9 @@ def test_bad_files_are_refused_in_pyodide(harness):
         "photo.txt": (PNG, "picture"),
         "cut.parquet": (as_parquet([{"text": "a"}])[:-9], "damaged"),
         "wide.parquet": (as_parquet([{"text": "a" * 100_000}] * 1001), "past the limit"),
-        "bomb.zip": (as_zip({"a.txt": bytes(101 * 10**6)}), "unpacks to 101.0 MB"),
+        "empty.json": (b"[" + b"{}," * 3_000_000 + b"{}]", "2,000,000 documents"),
+        "wide.csv": (b"a," * 5_000_000, "1,000 columns"),
+        "bomb.zip": (as_zip({"a.txt": bytes(101 * 10**6)}), "unpacks to 101 MB"),
     }
     messages = read_in_pyodide(harness, {name: content for name, (content, _) in cases.items()})
     for (name, (_, cause)), message in zip(cases.items(), messages, strict=True):
@@ -93,15 +96,57 @@ def test_pasted_text_stays_text_and_can_be_read_by_line(page):
     expect(documents(page)).to_have_text(["<img src=x>", "<eos> <b>b</b>"])
 
 
+def test_a_chat_shows_what_was_left_out_and_can_be_read_in_three_ways(page):
+    chat = "1/3/24, 9:00 - Al added Bo\n1/3/24, 9:01 - Al: Hi <b>?\n"
+    chat += "1/3/24, 9:02 - Bo: <Media omitted>\n1/3/24, 9:03 - Bo: Yo"
+    give(page, "club.txt", chat)
+    expect(documents(page)).to_have_text(["Al: Hi <b>?\nBo: Yo"])
+    expect(page.get_by_test_id("left-out").locator("q")).to_contain_text(["Al added Bo", "<Media omitted>"])
+    expect(page.get_by_text("These are other people’s messages")).to_be_visible()
+    page.get_by_label("Who plays the assistant?").select_option("Bo")
+    expect(documents(page).locator("p")).to_have_text(["User: Hi <b>?", "Assistant: Yo"])
+    page.reload()
+    expect(documents(page).locator("p")).to_have_text(["User: Hi <b>?", "Assistant: Yo"])
+    press(page, "Read as plain text")
+    expect(documents(page)).to_have_text([chat])
+    press(page, "Read by its format")
+    expect(page.get_by_label("Who plays the assistant?")).to_have_value("Bo")
+
+
+def test_a_model_of_a_chat_leaves_the_page_only_after_a_reminder(page):
+    asked = []
+    give(page, "long chat.txt", "1/3/24, 9:01 - Al: the cat\n1/3/24, 9:03 - Bo: the hat\n" * 30)
+    expect(page.get_by_test_id("data-name")).to_have_text("long chat")
+    train(page)
+    page.once("dialog", lambda dialog: asked.append(dialog.message) or dialog.dismiss())
+    files = []
+    page.on("download", lambda download: files.append(download))
+    press(page, "Download")
+    page.reload()
+    page.once("dialog", lambda dialog: asked.append(dialog.message) or dialog.accept())
+    assert downloaded(page, "Download")[:2] == b"PK"
+    assert ["chat with other people" in question for question in asked] == [True, True] and len(files) == 1
+
+
+def test_a_gutenberg_licence_is_cut_with_a_click(page):
+    edge = "*** {} OF THE PROJECT GUTENBERG EBOOK OWLS ***"
+    give(page, "owls.txt", f"Owls, by Al\n{edge.format('START')}\nOwls hunt.\n{edge.format('END')}\nThe licence")
+    press(page, "Cut them")
+    expect(documents(page)).to_have_text(["Owls hunt."])
+    expect(page.get_by_test_id("left-out")).to_contain_text("Project Gutenberg's licence")
+
+
 def test_a_refused_file_keeps_the_text_before_it(page, tmp_path):
     give(page, "good.txt", "kept")
     expect(documents(page)).to_have_text(["kept"])
     give(page, "bad.jsonl", '{"text": "a"}\n{"text": ')
     expect(page.get_by_role("alert")).to_contain_text("bad.jsonl, line 2")
     with (tmp_path / "huge.txt").open("wb") as file:
-        file.truncate(120 * 10**6)
+        file.truncate(10**8 + 1)
     page.locator(".drop input").set_input_files(tmp_path / "huge.txt")
-    expect(page.get_by_role("alert")).to_contain_text("huge.txt brings the data to 120 MB, and the limit is 100 MB")
+    expect(page.get_by_role("alert")).to_contain_text(
+        "huge.txt brings the data to 100,000,001 bytes, and the limit is 100 MB"
+    )
     give(page, "words.csv", "english,french\nthe cat,le chat\nthe dog,le chien\n")
     expect(page.get_by_role("alert")).to_contain_text("which column of words.csv")
     expect(documents(page)).to_have_text(["kept"])

@@ -14,7 +14,7 @@ from chalklm.data import build_corpus
 from chalklm.generation import Sampling
 from chalklm.tokenisers import tokeniser_from_json
 from chalklm.training.batches import Batches
-from e2e.driving import press
+from e2e.driving import press, run_in_hand, unfold
 from tests.inspection import by_hand
 
 MARKUP = "<b>bold</b> <img src=x>"
@@ -77,14 +77,15 @@ def model(page, tmp_path_factory):
         weights = safetensors.numpy.load(archive.read("model.safetensors"))
         tokeniser = tokeniser_from_json(json.loads(archive.read("tokeniser.json")))
     corpus = build_corpus(DOCUMENTS, tokeniser, context=CONTEXT)
+    inputs, targets, _ = Batches(corpus.train, CONTEXT, BATCH, 1).batch(STEPS)
     return SimpleNamespace(
         path=path,
         weights=weights,
         tokeniser=tokeniser,
         learnt_from=tokeniser.decode(corpus.train.tokens.tolist()),
-        next_batch=Batches(corpus.train, CONTEXT, 1).take(STEPS * BATCH, BATCH)[0],
+        next_batch=np.hstack([inputs, targets[:, -1:]]),
         on=lambda text, off=(): by_hand.forward(weights, HEADS, tokeniser.encode_prompt(text), off),
-        chances=lambda logits, *sampling: by_hand.chances(logits, tokeniser.allowed(), *sampling),
+        probabilities=lambda logits, *sampling: by_hand.probabilities(logits, tokeniser.allowed(), *sampling),
     )
 
 
@@ -92,11 +93,16 @@ def follow(page, text=PROMPT):
     visit(page, "Look inside")
     page.get_by_label("Start a text").fill(text)
     expect(page.get_by_role("listbox", name="Tokens")).to_have_text("<bos>" + text.replace(" ", "·"))
-    expect(page.get_by_test_id("journey")).to_have_attribute("aria-busy", "false")
+    expect(page.get_by_test_id("forward-pass")).to_have_attribute("aria-busy", "false")
 
 
-def bars_show(page, chances):
-    shows(page, figures(page.locator(".chance-bars button > :last-child")), 100 * np.sort(chances)[::-1][:8], abs=0.11)
+def bars_show(page, probabilities):
+    shows(
+        page,
+        figures(page.locator(".probability-bars button > :last-child")),
+        100 * np.sort(probabilities)[::-1][:8],
+        abs=0.11,
+    )
 
 
 def test_a_token_is_followed_stage_by_stage(page, model):
@@ -116,7 +122,7 @@ def test_a_token_is_followed_stage_by_stage(page, model):
         shows(page, figures(page.get_by_test_id("firing")), [(expected.neurons[layer][-1] > 0).sum(), 64])
         shows(page, figures(vectors), [*expected.thought[layer][-1, :4], *expected.states[layer + 1][-1, :4]], abs=1e-3)
     press(page, "Next")
-    guesses = [100 * np.sort(model.chances(logits[-1]))[::-1][:5] for logits in expected.guesses]
+    guesses = [100 * np.sort(model.probabilities(logits[-1]))[::-1][:5] for logits in expected.guesses]
     shows(page, figures(page.locator(".lens small")), np.ravel(guesses), abs=0.11)
 
 
@@ -124,14 +130,14 @@ def test_temperature_and_top_p_move_the_bars_and_the_wheel_draws_from_them(page,
     follow(page)
     logits = model.on(PROMPT).logits[-1]
     page.get_by_label("Temperature").fill("3")
-    bars_show(page, model.chances(logits, 3))
+    bars_show(page, model.probabilities(logits, 3))
     page.get_by_label("Top-p").fill("0.7")
-    bars_show(page, chances := model.chances(logits, 3, 0.7))
-    expect(page.get_by_text(f"now {np.count_nonzero(chances)} of")).to_be_visible()
+    bars_show(page, probabilities := model.probabilities(logits, 3, 0.7))
+    expect(page.get_by_text(f"now {np.count_nonzero(probabilities)} of")).to_be_visible()
     press(page, "Draw")
     press(page, "Spin again")
     draw = Sampling(1, seed=2).draws()[0]
-    token = int(np.searchsorted(chances.cumsum(), draw))
+    token = int(np.searchsorted(probabilities.cumsum(), draw))
     expect(page.get_by_test_id("landed")).to_contain_text(f"is {draw:.3f}. The slice of “{spelt(model, token)}”")
     press(page, "Draw the next token")
     expect(page.get_by_role("option", selected=True).last).to_have_text(spelt(model, token))
@@ -145,22 +151,22 @@ def test_the_keyboard_alone_branches_from_an_earlier_token_and_comes_back(page, 
     for _ in "cat sa":
         tokens.press("ArrowLeft")
     expect(tokens.get_by_role("option", selected=True)).to_have_accessible_name("space")
-    bars_show(page, model.chances(model.on("the ").logits[-1]))
+    bars_show(page, model.probabilities(model.on("the ").logits[-1]))
     page.get_by_role("button", name=re.compile("^h ")).press("Enter")
     expect(tokens).to_have_text("<bos>the·h")
-    bars_show(page, model.chances(model.on("the h").logits[-1]))
+    bars_show(page, model.probabilities(model.on("the h").logits[-1]))
     page.get_by_role("group", name="Other branches").get_by_role("button").press("Enter")
     expect(tokens).to_have_text("<bos>the·cat·sa")
 
 
 def switch_a_head_off(page, model):
     follow(page)
-    usual, silenced = (model.chances(model.on(PROMPT, off).logits[-1]) for off in ((), [1]))
+    usual, silenced = (model.probabilities(model.on(PROMPT, off).logits[-1]) for off in ((), [1]))
     bars_show(page, usual)
     press(page, "Layer 1: Attention")
     page.get_by_role("switch", name="Head 2").press("Space")
     shows(page, figures(page.get_by_text("Heads off")), [1, 50 * np.abs(usual - silenced).sum()], abs=0.11)
-    shows(page, figures(page.locator(".chance-bars button > :last-child").first), [100 * silenced.max()], abs=0.11)
+    shows(page, figures(page.locator(".probability-bars button > :last-child").first), [100 * silenced.max()], abs=0.11)
     press(page, "Switch all on")
     bars_show(page, usual)
 
@@ -169,7 +175,7 @@ def test_a_head_is_switched_off(page, model):
     switch_a_head_off(page, model)
 
 
-def rehearse(page, model):
+def preview(page, model):
     visit(page, "Look inside", "One step")
     weights, windows, name = model.weights, model.next_batch, "blocks.1.mlp.up.weight"
     shows(page, figures(page.get_by_test_id("step-loss")), [by_hand.losses(weights, HEADS, windows).mean()], abs=1e-3)
@@ -181,7 +187,7 @@ def rehearse(page, model):
 
 
 def test_a_step_is_walked_through(page, model):
-    rehearse(page, model)
+    preview(page, model)
     window = model.next_batch[1]
     page.get_by_role("button", name=re.compile("^Batch")).click()
     page.get_by_role("radio").nth(1).check()
@@ -202,13 +208,13 @@ def test_a_text_is_coloured_by_surprise(page, model):
     visit(page, "Look inside", "Surprise")
     page.get_by_label("Type or paste any text").fill("the <b>☃cat")
     expect(page.get_by_text("no token for them: ☃")).to_be_visible()
-    shares = [model.chances(logits) for logits in model.on("the <b>cat").logits]
+    shares = [model.probabilities(logits) for logits in model.on("the <b>cat").logits]
     losses = [-np.log(row[token]) for row, token in zip(shares, model.tokeniser.encode("the <b>cat"), strict=False)]
     shows(page, figures(page.get_by_test_id("mean-surprise")), [np.mean(losses)], abs=1e-3)
     text = page.get_by_role("listbox", name="Coloured by surprise")
     expect(text).to_have_text("<bos>the·<b>cat")
     text.press("End")
-    expect(text.get_by_role("option", selected=True)).to_have_accessible_name(re.compile(f"surprise {losses[-1]:.2f}"))
+    expect(text.get_by_role("option", selected=True)).to_have_accessible_name(re.compile(f"loss {losses[-1]:.2f}"))
     shows(page, figures(page.locator(".ranking li > :last-child")), 100 * np.sort(shares[-2])[::-1][:5], abs=0.11)
 
 
@@ -259,6 +265,25 @@ def test_copied_passages_are_marked_and_their_markup_stays_text(page, model):
     expect(page.locator("main").locator("b, img")).to_have_count(0)
 
 
+def test_a_prompt_longer_than_the_context_is_read_as_in_talk_and_is_kept(page, model):
+    prompt = "the hen saw the cat sat the hen s"
+    visit(page, "Talk")
+    page.get_by_label("Prompt", exact=True).fill(prompt)
+    page.get_by_label("Temperature").fill("0")
+    press(page, "One token")
+    expect(page.get_by_text(f"did not see the first {len(prompt) + 1 - CONTEXT} tokens")).to_be_visible()
+    unfold(page, "Probabilities")
+    expect(page.get_by_test_id("probability")).to_be_visible()
+    in_talk = figures(page.get_by_test_id("probability"))()
+    follow(page, prompt)
+    page.get_by_label("Temperature").fill("1")
+    page.get_by_label("Top-p").fill("1")
+    shows(page, figures(page.locator(".probability-bars button > :last-child").first), in_talk, abs=0.11)
+    expect(page.get_by_role("listbox", name="Tokens").locator("[role=option]:not(.unseen)")).to_have_count(CONTEXT)
+    page.reload()
+    expect(page.get_by_label("Start a text")).to_have_value(prompt)
+
+
 def test_the_diagram_follows_its_dials(page, model):
     visit(page, "Model")
     vocabulary, total = len(model.weights["embedding"]), sum(values.size for values in model.weights.values())
@@ -285,7 +310,7 @@ def test_each_gpu_back_end_shows_the_same_numbers(new_page, server, model, backe
     page.get_by_label("Open a checkpoint").set_input_files(model.path)
     switch_a_head_off(page, model)
     find_neighbours(page, model)
-    rehearse(page, model)
+    preview(page, model)
     page.close()
 
 
@@ -296,13 +321,20 @@ def test_the_views_follow_a_model_as_it_learns(page, model):
     visit(page, "Look inside")
     press(page, "Learn from scratch")
     expect(page.get_by_test_id("run-step")).to_contain_text("of 100,000")
-    journey = page.get_by_test_id("journey")
+    forward = page.get_by_test_id("forward-pass")
     for _ in range(2):
-        expect(journey).not_to_have_attribute("data-step", journey.get_attribute("data-step"))
+        expect(forward).not_to_have_attribute("data-step", forward.get_attribute("data-step"))
     press(page, "Stop")
     expect(page.get_by_role("button", name="Keep going")).to_be_visible()
     stopped = int(figures(page.get_by_test_id("run-step"))()[0])
-    expect(journey).to_have_attribute("data-step", str(stopped))
+    expect(forward).to_have_attribute("data-step", str(stopped))
     visit(page, "One step")
     press(page, "Take this step")
-    expect(page.get_by_text(f"a rehearsal of step {stopped + 2:,}.")).to_be_visible()
+    expect(page.get_by_text(f"a preview of step {stopped + 2:,}.")).to_be_visible()
+    usual = page.get_by_test_id("step-loss").inner_text()
+    press(page, "Another batch")
+    expect(page.get_by_test_id("step-loss")).not_to_have_text(usual)
+    [previewed] = figures(page.get_by_test_id("step-loss"))()
+    press(page, "Take this step")
+    expect(page.get_by_text(f"a preview of step {stopped + 3:,}.")).to_be_visible()
+    assert run_in_hand(page)["history"]["losses"][-1] == pytest.approx(previewed, abs=1e-3)

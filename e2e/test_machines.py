@@ -9,7 +9,7 @@ from bench.chromium import NO_GPU_FLAGS, SOFTWARE_FLAGS
 from bench.paths import SITE
 from e2e.browser import TIMEOUT_MS, launch_chromium
 from e2e.driving import ENDLESS, press, restored_step, show, step, stop, train_and_stop, wait_for_save, wait_past
-from e2e.machines import NO_WEBGPU, PLAIN_WEBGPU, SMALL_TEXTURES, WRONG_WEBGPU, alter_worker, lose_device
+from e2e.machines import COMPATIBILITY_ONLY, NO_WEBGPU, OLD_IPAD, PLAIN_WEBGPU, WRONG_WEBGPU, alter_worker, lose_device
 from e2e.servers import serve_folder
 
 UNTRAINED = 4.0  # about the loss of an even guess among the names' characters
@@ -25,20 +25,22 @@ def fact(page, name):
     return page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True)).get_by_role("cell")
 
 
-def test_with_no_gpu_at_all_numpy_trains_the_suggested_size(playwright, server):
+def test_with_no_gpu_at_all_webassembly_trains_the_suggested_size(playwright, server):
     with launch_chromium(playwright, NO_GPU_FLAGS) as chromium:
         page = plain_page(chromium)
         page.goto(f"{server}/?dataset=names&steps=1000000")
         assert train_and_stop(page, 30) < UNTRAINED - 0.5  # pressed before the back end is known
-        expect(page.get_by_test_id("backend")).to_have_text("NumPy")
-        expect(page.get_by_label("Size")).to_have_value("mini")
+        expect(page.get_by_test_id("backend")).to_have_text("WebAssembly")
+        expect(page.get_by_label("Size")).to_have_value(re.compile("mini|tiny"))  # by this machine's speed
         page.get_by_role("link", name="Why, and how to get something faster").click()
         for name in ("webgpu", "webgl"):
             expect(page.get_by_test_id(f"verdict-{name}")).to_contain_text("does not offer it")
         expect(page.get_by_text("Turn on graphics acceleration")).to_be_visible()
 
+        page.get_by_label("Back end").focus()
         page.get_by_label("Back end").select_option("webgpu")
         expect(page.get_by_role("alert")).to_contain_text("no WebGPU")
+        expect(page.get_by_label("Back end")).to_be_focused()
         press(page, "Time a step")  # the back end that there was still works
         expect(fact(page, "Whole step").last).to_have_text(re.compile(r"\d"))
         expect(page.get_by_role("rowheader", name="matmul").first).to_be_visible()
@@ -61,7 +63,7 @@ def test_an_insecure_origin_trains_on_webgl_saves_and_says_why(playwright, built
         expect(page.get_by_test_id("verdict-webgl")).to_contain_text("asked for it")
         show(page, "train")
         assert train_and_stop(page, 3) < UNTRAINED + 0.3
-        saved = wait_for_save(page, lambda entry: not entry["running"])
+        saved = wait_for_save(page, lambda entry: entry["step"] == step(page))
         page.reload()
         assert restored_step(page) == saved["step"]
         expect(page.get_by_test_id("backend")).to_have_text("WebGL2")  # the choice is remembered
@@ -79,9 +81,11 @@ def test_a_back_end_that_computes_wrongly_is_passed_over(new_page, server):
     page.close()
 
 
-def test_without_webgpu_a_4096_texture_limit_trains_and_outlives_a_lost_context(new_page, server):
+def test_an_old_ipad_trains_on_webgl_and_outlives_a_lost_context(new_page, server):
     page = new_page()
-    alter_worker(page, NO_WEBGPU, SMALL_TEXTURES)
+    page.add_init_script("delete Navigator.prototype.deviceMemory")
+    page.add_init_script("Object.defineProperty(navigator, 'maxTouchPoints', { value: 5 })")
+    alter_worker(page, NO_WEBGPU, OLD_IPAD)
     page.goto(f"{server}/?{ENDLESS.replace('batch=4', 'batch=260')}&backend=webgl")  # 4,160 rows of tokens
     press(page, "Train")
     saved = wait_for_save(page)
@@ -93,14 +97,16 @@ def test_without_webgpu_a_4096_texture_limit_trains_and_outlives_a_lost_context(
     assert float(page.get_by_test_id("loss").inner_text()) < UNTRAINED + 0.3
     show(page, "device")
     expect(fact(page, "side")).to_have_text("4096")
+    expect(fact(page, "targets")).to_have_text("2")
+    expect(page.locator(".device-stats")).to_contain_text("537 MB")
     page.close()
 
 
 @pytest.fixture(scope="module")
 def plain(new_page, server):
-    """In mid-run on WebGPU, with its default limits and no optional feature. The tests share it, in order."""
+    """In mid-run on WebGPU's compatibility mode, with default limits and no optional feature. The tests share it."""
     page = new_page()
-    alter_worker(page, PLAIN_WEBGPU)
+    alter_worker(page, COMPATIBILITY_ONLY, PLAIN_WEBGPU)
     page.goto(f"{server}/?{ENDLESS}&backend=webgpu")
     press(page, "Train")
     return page
@@ -114,11 +120,12 @@ def test_default_limits_train_and_outlive_a_lost_device(plain):
     wait_past(plain, back)
     expect(plain.get_by_test_id("backend")).to_have_text("WebGPU")
     show(plain, "device")
-    for name, value in {"binding bytes": 2**27, "f16": "false", "subgroup": 1, "timestamps": "false"}.items():
+    for name, value in {"binding bytes": 2**27, "f16": "false", "subgroup": 1, "threads": 128}.items():
         expect(fact(plain, name)).to_have_text(str(value))
+    expect(plain.get_by_test_id("device")).to_contain_text("compatibility mode")
 
 
-@pytest.mark.parametrize(("name", "title"), [("webgl", "WebGL2"), ("numpy", "NumPy")])
+@pytest.mark.parametrize(("name", "title"), [("webgl", "WebGL2"), ("wasm", "WebAssembly"), ("numpy", "NumPy")])
 def test_a_run_moves_to_another_back_end_as_it_goes(plain, name, title):
     show(plain, "device")
     plain.get_by_label("Back end").select_option(name)

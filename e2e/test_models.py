@@ -1,12 +1,15 @@
 """The model library, in one page. Hugging Face is played by files of our own."""
 
+import re
 import zipfile
 
 import numpy as np
 import pytest
+from gguf import GGUFReader
 from playwright.sync_api import expect
 
 import chalklm
+from tests.foreign.checkpoints import save
 from tests.foreign.samples import changed, last_logits, peer_files, referring, save_gpt2, website, zipped
 
 PEER = peer_files()
@@ -36,7 +39,7 @@ def fetch(page, address):
 
 
 def holds(page, name):
-    expect(page.get_by_role("heading", name=f"Take “{name}” to another tool")).to_be_visible()
+    expect(page.get_by_role("heading", name=re.compile(rf"Take “{name}( \d)?” to another tool"))).to_be_visible()
 
 
 def export(page, tool, path):
@@ -55,6 +58,9 @@ def test_a_ready_model_answers_at_once(page):
     page.get_by_role("link", name="Library").click()
     holds(page, "helper")
     expect(page.get_by_role("button", name="Export for @genai-fi/nanogpt")).to_be_disabled()
+    expect(page.get_by_text("choose the recipe “Classic v2 (ReLU², AdamW)” and characters")).to_be_visible()
+    expect(page.get_by_text("embedding_norm is True")).to_be_hidden()
+    page.get_by_text("What differs").last.click()
     expect(page.get_by_text("embedding_norm is True")).to_be_visible()
 
 
@@ -114,6 +120,29 @@ def test_a_gpt2_folder_opens_and_its_export_loads_in_transformers(page, gpt2, tm
     assert chalklm.load(tmp_path / "out.zip", backend="numpy").weights().keys() >= {"positions"}
 
 
+def test_a_llama_leaves_for_ollama_and_its_adapter_goes_to_peft_and_back(page, tmp_path):
+    ours, _ = save(tmp_path / "m.zip", "llama", "llama-bpe", "conversations", adapter=True)
+    page.get_by_role("link", name="Library").click()
+    choose(page, (tmp_path / "m.zip").read_bytes())
+    holds(page, "model")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the Modelfile").click()
+    name = download.value.suggested_filename.removesuffix(".Modelfile")
+    ours.export(tmp_path / f"{name}.gguf", "gguf")
+    assert download.value.path().read_bytes() == (tmp_path / f"{name}.Modelfile").read_bytes()
+    found, wanted = (GGUFReader(x) for x in (export(page, "Ollama", tmp_path / "page"), tmp_path / f"{name}.gguf"))
+    for tensor, twin in zip(found.tensors, wanted.tensors, strict=True):
+        np.testing.assert_allclose(tensor.data, twin.data, atol=1e-6)
+    with zipfile.ZipFile(export(page, "peft", tmp_path / "out.zip")) as archive:
+        archive.extractall(tmp_path / "out")
+    page.get_by_role("link", name="Fine-tune").first.click()
+    page.get_by_label("Open an adapter").set_input_files(tmp_path / "out" / "adapter_config.json")
+    expect(page.get_by_role("alert").last).to_contain_text("Choose both together")
+    page.get_by_label("Open an adapter").set_input_files(sorted((tmp_path / "out").glob("adapter_*")))
+    expect(page.get_by_role("group", name="peft").get_by_role("button", name="Detach")).to_be_visible()
+    page.get_by_role("link", name="Library").click()
+
+
 def test_a_repository_shows_progress_and_is_kept_for_the_next_visit(page, gpt2, server):
     held, asked = [], []
 
@@ -121,7 +150,8 @@ def test_a_repository_shows_progress_and_is_kept_for_the_next_visit(page, gpt2, 
         asked.append(name := route.request.url.removeprefix("https://huggingface.co/school/far-gpt2/resolve/main/"))
         if name == "model.safetensors" and not held:
             return held.append(route)
-        route.fulfill(path=gpt2[0] / name, headers={"Access-Control-Allow-Origin": "*"})
+        found = {"path": gpt2[0] / name} if (gpt2[0] / name).exists() else {"status": 404}
+        route.fulfill(**found, headers={"Access-Control-Allow-Origin": "*"})
 
     page.route("https://huggingface.co/**", answer)
     with page.expect_request("**/model.safetensors"):
@@ -131,11 +161,12 @@ def test_a_repository_shows_progress_and_is_kept_for_the_next_visit(page, gpt2, 
     expect(page.get_by_role("progressbar", name="Downloading far-gpt2")).to_be_hidden()
     fetch(page, "school/far-gpt2")
     expect(page.get_by_role("button", name="Remove far-gpt2")).to_be_visible()
-    assert asked == ["config.json", "tokenizer.json", "model.safetensors"] * 2
+    assert asked.count("config.json") == asked.count("model.safetensors") == 2
+    asked.clear()
 
     page.goto(f"{server}/?backend=numpy&model=school/far-gpt2#models")
     page.get_by_role("button", name="Fetch it").click()
     expect(page.get_by_text("Opened far-gpt2.")).to_be_visible()
-    assert len(asked) == 6
+    assert not asked
     page.get_by_role("button", name="Remove far-gpt2").click()
     expect(page.get_by_text("Kept in this browser", exact=True)).to_be_hidden()

@@ -11,6 +11,12 @@ from e2e.servers import serve_folder
 
 COPIES = "caches.keys()"
 UPDATE_WAITS = "async () => !!(await navigator.serviceWorker.getRegistration()).waiting"
+# As the page does a minute after it has started.
+COPY_THE_REST = "async () => (await navigator.serviceWorker.getRegistration()).waiting.postMessage('complete')"
+IS_COPIED = """async (file) => {
+  const copy = (await caches.keys()).find((name) => name.endsWith("second"));
+  return !!(await caches.match(file, { cacheName: copy }));
+}"""
 
 
 @pytest.fixture
@@ -34,6 +40,8 @@ def test_the_site_updates_cleanly_and_then_trains_with_its_host_gone(new_page, s
         later.goto(address)
         expect(later.locator("body")).to_have_attribute("data-edition", "2")
         eventually(later, lambda: later.evaluate(UPDATE_WAITS))
+        later.evaluate(COPY_THE_REST)
+        eventually(later, lambda: later.evaluate(IS_COPIED, "help/tutorials/teacher.html"))  # the last of them
         assert old in later.evaluate(COPIES)  # the first tab may still need it
         page.close()
         later.goto(host)  # the same origin, outside the site
@@ -46,3 +54,10 @@ def test_the_site_updates_cleanly_and_then_trains_with_its_host_gone(new_page, s
     assert [name.split()[-1] for name in later.evaluate(COPIES)] == ["second"]
     show(later, "talk")
     expect(later.get_by_label("Prompt", exact=True)).to_be_visible()
+    show(later, "learn/glossary/logits")
+    expect(later.get_by_role("term").first).to_have_text("Logits")
+    later.goto(f"{host}/class/7b/help/")
+    later.get_by_placeholder("Search").fill("nickname")
+    later.keyboard.press("Enter")
+    later.locator("#search-results").get_by_role("link", name="Teach your first lesson").first.click()
+    expect(later.locator("article img")).to_have_js_property("naturalWidth", 1200)

@@ -8,12 +8,16 @@ from playwright.sync_api import expect
 from e2e.driving import (
     ENDLESS,
     SMALL,
+    WORKSPACE,
+    field,
+    my_model,
     press,
     restored_step,
     saves,
     show,
     step,
     stop,
+    train,
     train_and_stop,
     wait_for_save,
     wait_past,
@@ -24,19 +28,18 @@ WATCH_WAKE_LOCK = """
     globalThis.awake = 0;
     if (navigator.wakeLock) navigator.wakeLock.request = async () => (awake++, { release: () => awake-- });
 """
-DAMAGE = """async (entry) => {
+NO_WARNING = "addEventListener('pagehide', (event) => sessionStorage.crash && event.stopImmediatePropagation());"
+DAMAGE = """async ([name, entry]) => {
     const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-    const put = async (name, store, value, key) => {
-        const database = await done(indexedDB.open(name));
-        await done(database.transaction(store, "readwrite").objectStore(store).put(value, key));
-        database.close();
-    };
-    await put("chalklm-saves", "entries", { ...entry, id: "later", version: 2 }, "later");
-    await put("chalklm-saves", "entries", { ...entry, id: "broken", step: null }, "broken");
-    await put("chalklm-runs", "runs", { version: 1, id: "broken" }, "broken");
+    const database = await done(indexedDB.open(name));
+    const entries = () => database.transaction("entries", "readwrite").objectStore("entries");
+    const put = (key, value) => done(entries().put(value, key));
+    await put(["models", "later"], { ...entry, id: "later", version: 2 });
+    await put(["models", "broken"], { ...entry, id: "broken", step: null });
+    await put(["runs", "broken"], { version: 1, id: "broken" });
+    database.close();
     localStorage["chalklm.findings.1"] = "{";
-    sessionStorage["chalklm.code.1"] = '{"draft": 5}';
-    sessionStorage.removeItem("chalklm.save.1");
+    localStorage["chalklm.default/edits.1"] = '{"value": 5}';
 }"""
 
 
@@ -46,7 +49,7 @@ def page(new_page, server, tmp_path_factory):
     essay = tmp_path_factory.mktemp("pupil") / "essay.txt"
     essay.write_text("a hen met an ox and ran home. " * 80)
     page = new_page()
-    page.add_init_script(WATCH_WAKE_LOCK)
+    page.add_init_script(WATCH_WAKE_LOCK + f"if (top === self) {NO_WARNING}")
     page.goto(f"{server}/?{ENDLESS}&backend=numpy#data")
     page.get_by_label("Drop files here").set_input_files(essay)
     expect(page.get_by_test_id("data-name")).to_have_text("essay")
@@ -101,40 +104,47 @@ def test_a_run_goes_on_after_its_worker_is_killed(page):
     assert len(saves(page)) == 1
 
 
-def test_another_tab_goes_on_from_a_copy_and_a_closed_tab_loses_nothing(page, server):
-    theirs = wait_for_save(page, lambda entry: entry["step"] == step(page) and not entry["running"])
-    other = page.context.new_page()
+def test_a_tab_that_ends_while_restoring_does_not_do_it_again(page):
+    """A tab that the browser ends hears no pagehide."""
+    before = step(page)
+    page.evaluate("sessionStorage.crash = true")
+    page.reload()
+    page.wait_for_function("sessionStorage['chalklm.restoring.1']", polling=5)
+    page.reload()
+    expect(page.get_by_text("The browser ended this tab while essay")).to_be_visible()
+    expect(page.get_by_test_id("step")).to_have_text("0")
+    page.evaluate("delete sessionStorage.crash")
+    press(page, "Bring it back")
+    assert restored_step(page) == before
+
+
+def test_two_tabs_that_take_one_model_further_both_keep_theirs_and_a_closed_tab_loses_nothing(page, server):
+    other, shared = page.context.new_page(), step(page)
     other.goto(f"{server}/?{SMALL}&backend=numpy")
     press(other, "Bring it back")
-    assert restored_step(other) == theirs["step"]
+    assert restored_step(other) == shared
+    for tab, more in (other, 3), (page, 5):
+        field(tab, "Steps").fill(str(shared + more))
+        train(tab, f"{shared + more:,}", "Keep going")
     page.close()
-    press(other, "Keep going")
-    wait_past(other, theirs["step"])
-    stop(other)
-    wait_for_save(other, lambda entry: entry["step"] == step(other))
-    assert saves(other)[0] == theirs
+    assert [(entry["name"], entry["step"]) for entry in saves(other)] == [
+        ("essay", shared + 3),
+        ("essay 2", shared + 5),
+    ]
+    my_model(other, "essay 2").get_by_role("button", name="Open").click()
+    expect(other.get_by_text("essay 2 is back")).to_be_visible()
 
-    show(other, "device")
-    rows = other.get_by_role("row").filter(has_text="essay")
-    expect(rows).to_have_count(2)
-    ours = saves(other)[-1]
-    rows.first.get_by_role("button", name="Open").click()
-    assert wait_for_save(other, lambda entry: entry["time"] > ours["time"])["id"] == ours["id"]
+    sound = saves(other)
     other.on("dialog", lambda dialog: dialog.accept())
-    rows.first.get_by_role("button", name="Delete").click()
-    expect(rows).to_have_count(1)
-    assert saves(other) == [theirs]
-
-    other.evaluate(DAMAGE, theirs)
+    other.evaluate(DAMAGE, [WORKSPACE, sound[0]])
     other.reload()
     expect(other.get_by_text("was damaged, so it has been reset")).to_be_visible()
-    for view, count in ("device", 2), ("compare", 1):
+    for view, count in ("models", 2), ("compare", 1):
         show(other, view)
         expect(other.get_by_text(f"({count}) is damaged, or was made by a newer ChalkLM")).to_be_visible()
-        expect(rows).not_to_have_count(0)
         press(other, "Delete those")
         expect(other.get_by_text("is damaged, or")).to_be_hidden()
-    assert saves(other) == [theirs]
+    assert saves(other) == sound
     other.close()
 
 
@@ -154,13 +164,24 @@ def test_full_storage_is_reported_with_a_download(cramped):
         press(cramped, "Download the model")
     assert zipfile.ZipFile(download.value.path()).testzip() is None
     assert saves(cramped) == []
+    expect(cramped.get_by_text("storage is full")).to_be_visible()  # a download does not make room
 
 
-def test_storage_that_a_later_release_has_upgraded_is_reported(cramped):
+def test_the_model_is_stored_once_room_has_been_made(cramped):
     cramped.context.new_cdp_session(cramped).send(
         "Storage.overrideQuotaForOrigin", {"origin": cramped.evaluate("origin")}
     )
-    cramped.evaluate("() => { indexedDB.open('chalklm-saves', 2).onsuccess = ({ target }) => target.result.close() }")
+    show(cramped, "compare")
+    cramped.once("dialog", lambda dialog: dialog.accept())
+    press(cramped, "Delete Run 1")
+    expect(cramped.get_by_text("storage is full")).to_be_hidden()
+    show(cramped, "train")
+    assert [entry["step"] for entry in saves(cramped)] == [step(cramped)]
+
+
+def test_storage_that_a_later_release_has_upgraded_is_reported(cramped):
+    upgrade = "name => { indexedDB.open(name, 2).onsuccess = ({ target }) => target.result.close() }"
+    cramped.evaluate(upgrade, WORKSPACE)
     press(cramped, "Keep going")
     expect(cramped.get_by_text("A newer ChalkLM has used")).to_be_visible()
     stop(cramped)

@@ -6,11 +6,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from bench.paths import ROOT
-from e2e.driving import eventually, press, restored_step, show
+from e2e.cells import open_notebook, outputs
+from e2e.classroom import as_file
+from e2e.driving import eventually, my_models, press, restored_step, show
 from e2e.editing import draft
+from tests.released.records import RELEASES
 
-STORES = sorted((ROOT / "tests" / "released").glob("*/browser.json"))
 FILL = """async (text) => {
     const revive = (_, value) => {
         if (!value?.$) return value;
@@ -24,7 +25,8 @@ FILL = """async (text) => {
         opening.onupgradeneeded = () => {
             for (const [part, records] of Object.entries(stores)) {
                 const made = opening.result.createObjectStore(part);
-                for (const [key, record] of Object.entries(records)) made.put(record, key);
+                const pairs = Array.isArray(records) ? records : Object.entries(records);
+                for (const [key, record] of pairs) made.put(record, key);
             }
         };
         await new Promise((resolve) => (opening.onsuccess = resolve));
@@ -33,13 +35,18 @@ FILL = """async (text) => {
 }"""
 
 
-@pytest.fixture(scope="module", params=STORES, ids=lambda path: path.parent.name)
-def store(request):
-    return json.loads(request.param.read_bytes())
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)
+def release(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def sent():
+def store(release):
+    return json.loads((release / "browser.json").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def sent(release):
     """The requests that were meant for the class server."""
     return []
 
@@ -60,7 +67,8 @@ def page(new_page, server, store, sent):
     page.goto(server)
     page.evaluate(FILL, json.dumps(store))
     page.reload()
-    return page
+    yield page
+    page.close()
 
 
 def test_preferences(page):
@@ -74,10 +82,7 @@ def test_kept_runs_saves_and_downloads_are_listed(page):
     show(page, "compare")
     expect(page.get_by_label("Name of run 1")).to_have_value("Hän leans")
     expect(page.get_by_label("Power of this computer")).to_have_value("42")
-    show(page, "models")
-    expect(page.get_by_role("group", name="Saved in this browser").get_by_role("row")).to_contain_text(
-        ["story", "visitor"]
-    )
+    expect(my_models(page)).to_contain_text(["6 steps on story.txt", "visitor"])
     expect(page.get_by_role("button", name="Remove visitor")).to_be_visible()
 
 
@@ -90,6 +95,26 @@ def test_the_model_comes_back_with_its_code_and_text_and_trains_on(page):
     expect(page.get_by_text("Finished after 9 steps")).to_be_visible()
     show(page, "tune")
     expect(page.get_by_role("textbox", name="You").first).to_have_value("who bit the hen")
+    show(page, "compare")
+    # The release's `rate` is today's learning rate, so that is no difference.
+    expect(page.get_by_role("group", name="What differs").get_by_role("rowheader")).to_have_text(["Steps"])
+
+
+def test_a_second_visit_moves_nothing_again_and_finds_all_the_work(page, store, release):
+    page.reload()
+    assert restored_step(page) == 9
+    for text in "9 steps on story.txt", "visitor":  # in an order that depends on this machine's clock
+        expect(my_models(page).filter(has_text=text)).to_have_count(1)
+    expect(my_models(page)).to_have_count(2)
+    body = page.locator("body")
+    for view, texts in store.get("shown", {}).items():  # what only later releases had
+        show(page, view)
+        for text in texts:
+            eventually(page, lambda text=text: text in body.inner_text() or text in body.aria_snapshot())
+    for path in release.glob("*.ipynb"):
+        show(page, "notebook")
+        open_notebook(page, as_file(path.name, path.read_bytes()))
+        expect(outputs(page)).to_have_text(["sum 6"])
 
 
 def test_the_pupil_is_still_in_the_class_and_the_hand_in_is_sent(page, store, sent):

@@ -133,6 +133,7 @@ def test_a_stopped_run_goes_on(page, run):
     visit(page, "Train")
     assert step(page) == run["step"]
     press(page, "Keep going")
+    press(page, "Go on as it began")  # another text has been chosen since
     expect(page.get_by_test_id("step")).not_to_have_text(str(run["step"]))
     press(page, "Stop")
     expect(page.get_by_text("Stopped at step")).to_be_visible()

@@ -1,54 +1,53 @@
-"""Fine-tuning and generation give on each GPU back end what they give on NumPy."""
+"""Fine-tuning and generation give on each other back end what they give on NumPy."""
 
 import numpy as np
 import pytest
 
-BACK_ENDS = {"webgpu": "openWebGPU", "webgl": "openWebGL"}
+from bench.paths import ROOT
+
+BACK_ENDS = {"webgpu": "openWebGPU", "webgl": "openWebGL", "wasm": "openWasm"}
+SMALL = {"tests/small.py": (ROOT / "tests" / "small.py").read_text("utf-8")}
 
 TUNE = """
 import asyncio
-import json
 from chalklm.backends import open_backend
-from chalklm.data import Turn, build_corpus, encode_chat_prompt, texts_of
-from chalklm.generation import Generator, Sampling, Search, beam_search
+from chalklm.data import Text, Turn, encode_chat_prompt, texts_of
+from chalklm.generation import Sampling, Search, beam_search
 from chalklm.models import GPT, GPTConfig
 from chalklm.tokenisers import CharTokeniser
-from chalklm.training import Trainer, TrainerState, TrainSettings, Tuning, prepare_tuning
+from chalklm.training.run import Run
+from chalklm.training.tuning import Request, Tuning
+from tests.small import reopened
 
 name, opener = argument
 backend = await open_backend(name, opener and await getattr(host, opener)())
 chats = [(Turn("user", a + b), Turn("assistant", b + a)) for a in "abcd" for b in "abc"]
 tokeniser = CharTokeniser.train(texts_of(chats))
-corpus = build_corpus(chats, tokeniser, context=16)
 base = GPT(GPTConfig(16, context=16, layers=1, heads=1, width=16, dropout=0.1)).initialise(0)
 weights = await base.read_weights()
-settings = TrainSettings(4, 1, rate=0.02, precision="f32", validate_every=2, keep_best=True, label_smoothing=0.1)
+changes = {"steps": 4, "batch": 1, "learning_rate": 0.02, "precision": "f32", "label_smoothing": 0.1}
+changes |= {"validate_every": 2, "keep_best": True}
+request = Request(Tuning(rank=4, weights=("embedding", "*.up.*")), changes=changes)
 
 
-async def new_trainer():
-    model = await prepare_tuning(base, Tuning(rank=4, weights=("embedding", "*.up.*")), settings)
-    return Trainer(model, corpus, settings, backend)
-
-
-async def train(trainer, until=None):
-    async for _ in trainer.run(until):
+async def train(run, until=None):
+    async for _ in run.train(until):
         pass
-    return await trainer.model.adapters.active.read_weights(), await trainer.save_state()
+    return await run.model.adapters.active.read_weights(), await run.saved()
 
 
 def same(first, second):
     return all(first[key].tobytes() == second[key].tobytes() for key in first)
 
 
-whole, stopped, resumed = [await new_trainer() for _ in range(3)]
+whole, stopped = [await Run(base, tokeniser, backend=backend).finetuned(Text("", chats), request) for _ in range(2)]
 adapter, state = await train(whole)
-half, saved = await train(stopped, 3)
-resumed.model.adapters.active.write_weights(half)
-resumed.load_state(TrainerState(saved.arrays, json.loads(json.dumps(saved.record))))
+await train(stopped, 3)
+resumed = await reopened(stopped)
 adapter_again, state_again = await train(resumed)
 best_step = await whole.use_best()
 
-generator, prompt = Generator(whole.model, backend, tokeniser.allowed()), encode_chat_prompt(chats[0][:1], tokeniser)
+generator, prompt = whole.generator, encode_chat_prompt(chats[0][:1], tokeniser)
 endless = generator.generate(prompt, Sampling(1000))
 await anext(endless)
 stopping = asyncio.ensure_future(anext(endless))
@@ -75,12 +74,12 @@ for plans in whole, stopped, resumed, generator:
 
 @pytest.fixture(scope="module")
 def on_numpy(harness):
-    return harness.run(TUNE, argument=["numpy", ""])
+    return harness.run(TUNE, SMALL, argument=["numpy", ""])
 
 
 @pytest.mark.parametrize("backend", BACK_ENDS.items(), ids=BACK_ENDS)
 def test_a_lora_run_resumes_exactly_and_its_model_writes(harness, on_numpy, backend):
-    found = harness.run(TUNE, argument=backend)
+    found = harness.run(TUNE, SMALL, argument=backend)
     assert found["resumed"] and found["untouched"]
     assert found["choices"] == on_numpy["choices"]
     assert len(found["numbers"]) == 10

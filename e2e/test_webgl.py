@@ -16,7 +16,6 @@ import numpy as np
 from bench.checks.batch import run_cases
 from chalklm import ops
 from chalklm.backends import open_backend
-from chalklm.graph import tracing
 from tests.small import *
 
 async def open_webgl(side=4096, **changes):
@@ -34,8 +33,8 @@ webgl = await open_webgl()
 """
 # SwiftShader takes a path of its own, so the first is planned as for the least of real GPUs.
 GPUS = {
-    "4096 texels and 4 targets": {"side": 4096, "software": False, "targets": 4, "layers": 256},
-    "16 texels": {"side": 16},
+    "4096 texels and 2 targets": {"side": 4096, "software": False, "targets": 2, "layers": 256},
+    "16 texels and 4 targets": {"side": 16, "targets": 4},
 }
 
 
@@ -45,7 +44,9 @@ def run(harness):
     return harness.run
 
 
-@pytest.mark.parametrize(("gpu", "ten_steps"), [*zip(GPUS, ["v2 with Muon", "v2 recomputed in parts"], strict=True)])
+@pytest.mark.parametrize(
+    ("gpu", "ten_steps"), [*zip(GPUS, ["v2 with Muon", "v2 recomputed in micro-batches"], strict=True)]
+)
 def test_every_op_and_ten_steps(run, gpu, ten_steps):
     names = [*OP_CASES, ten_steps]
     outcomes = run("await run_cases(await open_webgl(**argument[0]), argument[1])", argument=[GPUS[gpu], names])
@@ -54,23 +55,17 @@ def test_every_op_and_ten_steps(run, gpu, ten_steps):
 
 
 CARRY_ON = """
-from chalklm.files.checkpoint import Checkpoint, Run, Source, read_checkpoint, write_checkpoint
+from tests.small import reopened
 
 backends = {"webgl": webgl, "webgpu": await open_backend("webgpu", await host.openWebGPU())}
 backends["numpy"] = await open_backend("numpy")
-saved = None
+run = small_run(None, model=small_model(layers=1, heads=1), steps=14, batch=1, learning_rate=0.003)
 for name in argument:
-    trainer = small_trainer(backends[name], model=small_model(layers=1, heads=1), steps=14, batch=1, rate=0.003)
-    if saved:
-        checkpoint = read_checkpoint(saved, "model.zip")
-        trainer.model.write_weights(checkpoint.weights)
-        trainer.load_state(checkpoint.run.state)
-    await train(trainer, trainer.step + 2)
-    state = Run(trainer.settings, Source("text", CORPUS.fingerprint), await trainer.save_state(), [])
-    weights = await trainer.model.read_weights()
-    write_checkpoint(saved := io.BytesIO(), Checkpoint(trainer.model.config, TOKENISER, weights, run=state))
-    trainer.close()
-list(trainer.history.losses)
+    run.backend = backends[name]
+    await train(run, run.step + 2)
+    run.close()
+    run = await reopened(run)
+list(run.history.losses)
 """
 
 
@@ -110,11 +105,11 @@ gl, sizes, deleted = webgl.device.bridge.gl, [], []
 allocate, delete = gl.texStorage3D.bind(gl), gl.deleteTexture.bind(gl)
 gl.texStorage3D = create_proxy(lambda *given: (sizes.append(16 * int(np.prod(given[3:]))), allocate(*given)))
 gl.deleteTexture = create_proxy(lambda texture: (deleted.append(bool(texture)), delete(texture)))
-trainer = small_trainer(webgl, model=small_model(layers=1, heads=1), batch=1)
-estimate = trainer.estimate().memory
-await train(trainer)
-trainer.close()
-del trainer, gl.texStorage3D
+run = small_run(webgl, model=small_model(layers=1, heads=1), batch=1)
+estimate = run.estimate().memory
+await train(run)
+run.close()
+del run, gl.texStorage3D
 await asyncio.sleep(0)
 gc.collect()
 del gl.deleteTexture
@@ -130,14 +125,13 @@ def test_memory_is_as_estimated_and_is_given_back(run):
 
 LOSS = """
 doomed, count = await open_webgl(), ops.State((3,))
-with tracing(fresh=True):
-    graph = ops.make_graph({"count": count}, {count: count + 1.0})
+graph = graph_from({"count": count}, {count: count + 1.0})
 program = await doomed.compile(graph)
 counted = (await program.run(times=3))["count"][:, 0].tolist()
 pending = program.run()
 doomed.device.bridge.gl.getExtension("WEBGL_lose_context").loseContext()
 count.write([1, 2, 3])
-other = ops.make_graph({"sum": count.sum()})
+other = graph_from({"sum": count.sum()})
 counted, [await outcome(work) for work in (pending, program.run(), count.read(), doomed.compile(other))]
 """
 
@@ -153,9 +147,13 @@ def test_refusals_name_the_cause(run):
 tiny, empty = await open_webgl(16, layers=8), {"draws": [], "feeds": [], "results": [], "updated": []}
 [
     await outcome(open_backend("webgl", None)),
-    await outcome(tiny.compile(ops.make_graph({"ids": ops.arange(10**4)}))),
+    await outcome(tiny.compile(graph_from({"ids": ops.arange(10**4)}))),
     await outcome(tiny.device.create_replay({"shaders": ["#version 300 es\\nvoid main() { oops; }"], **empty})),
 ]""")
     assert missing.startswith("BackendError: This browser offers no WebGL2")
     assert large.startswith("TooLargeError") and "smaller batch or model" in large
     assert broken.startswith("BackendError: The GPU refused") and "oops" in broken
+
+
+def test_packed_weights_in_textures_that_fold(run):
+    assert run("from bench.checks.decoding import packed_faults\nawait packed_faults(await open_webgl(16), 'q8')") == []

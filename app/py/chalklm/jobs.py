@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Step(NamedTuple):
-    stage: str  # "reading", "counting", "merging" or "encoding"
+    stage: str  # "reading", "counting", "merging", "encoding", or "opening" before a call that tells no progress
     done: float  # of this stage, from 0 to 1
 
 
@@ -30,3 +30,14 @@ def wait_for(awaitable: Awaitable[T]) -> Job[T]:
     future = asyncio.ensure_future(awaitable)
     yield future
     return future.result()
+
+
+def part_of(job: Job[T], index: int, count: int) -> Job[T]:
+    """One of `count` like jobs, whose steps say how far all of them have come."""
+    while True:
+        try:
+            step = next(job)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        yield Step(step.stage, (index + step.done) / count) if isinstance(step, Step) else step

@@ -2,7 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { language, theme } from "../store/preferences.ts";
-import { formatNumber } from "../strings/catalogue.ts";
+import { formatExact } from "../strings/catalogue.ts";
 
 export interface Line {
   /** A CSS variable, such as --series-1. */
@@ -46,7 +46,7 @@ export function Chart({ label, lines, xMax = 1 }: Props) {
       font: `${Math.round(em * 0.8)}px ${style.fontFamily}`,
       grid: { stroke: colour("--line"), width: 1 },
       ticks: { show: false },
-      values: (_, ticks) => ticks.map((tick) => formatNumber(tick)),
+      values: (_, ticks) => ticks.map((tick) => formatExact(tick)),
     };
     const options: uPlot.Options = {
       ...size(),
@@ -55,7 +55,12 @@ export function Chart({ label, lines, xMax = 1 }: Props) {
       scales: { x: { time: false, range: (_, __, max) => [0, Math.max(max ?? 0, reach.current)] } },
       axes: [
         { ...axis, grid: { show: false }, size: 2 * em, space: 5 * em, incrs: WHOLE_TICKS },
-        { ...axis, size: 2.5 * em, space: 2.5 * em },
+        {
+          ...axis,
+          size: (_, labels) =>
+            em * Math.max(2.5, 0.8 + 0.5 * Math.max(0, ...(labels ?? []).map(({ length }) => length))),
+          space: (_, __, ___, ____, height) => Math.min(2.5 * em, height / 4),
+        },
       ],
       series: [
         {},

@@ -1,7 +1,9 @@
 /** Labelled controls. */
 import type { ComponentChildren } from "preact";
-import { useId } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
+import { faultOf, type Range } from "../store/settings.ts";
 import { formatNumber } from "../strings/catalogue.ts";
+import { t } from "../strings/shell.ts";
 
 interface Labelled {
   label: string;
@@ -28,36 +30,51 @@ export function Field(props: Labelled & { children: (control: ControlProps) => C
   );
 }
 
-interface Limits {
-  min?: number;
-  max?: number;
-  step?: number | "any";
+/** As people write them: 0,001 and 0.001; 2 000 and 2,000. NaN if it is no number, and null if it is empty. */
+function numberIn(text: string, whole = false): number | null {
+  const plain = text.replace(/\s/g, "").replace("−", "-");
+  if (whole && /^[1-9]\d{0,2}([,.]\d{3})+$/.test(plain)) return Number(plain.replace(/[,.]/g, ""));
+  return plain ? Number(plain.replace(",", ".")) : null;
 }
 
-/** An empty box is null, and shows `placeholder`. */
+/**
+ * An empty box is null, and shows `placeholder`. It is a box for text, since one for numbers drops a decimal comma
+ * unseen. What is no number counts as nothing, and is wiped when the box is left.
+ */
 export function NumberField(
-  props: Labelled & Limits & { value: number | null; placeholder?: number; onChange: (value: number | null) => void },
+  props: Labelled & Range & { value: number | null; placeholder?: number; onChange: (value: number | null) => void },
 ) {
-  const { value, placeholder, onChange, min, max, step, ...labels } = props;
+  const { value, placeholder, onChange, whole, min, max, hint, ...labels } = props;
+  const [typed, setTyped] = useState("");
+  const usable = (text: string) => (Number.isFinite(numberIn(text, whole)) ? numberIn(text, whole) : null);
+  const text = usable(typed) === value ? typed : String(value ?? "");
+  const wanted = text.trim() ? faultOf(numberIn(text, whole), { whole, min, max }) : null;
   return (
-    <Field {...labels}>
+    <Field {...labels} hint={wanted ? t("giveInstead", { wanted }) : hint}>
       {(control) => (
         <input
-          {...{ ...control, min, max, step }}
-          type="number"
+          {...control}
+          inputMode={whole ? "numeric" : "decimal"}
+          autocomplete="off"
+          aria-invalid={Boolean(wanted)}
           placeholder={placeholder?.toString()}
-          // Set only when it differs, so that "0." or "1e" is not rewritten while it is typed.
-          ref={(input) => {
-            if (input && numberIn(input) !== value) input.value = String(value ?? "");
+          value={text}
+          onInput={({ currentTarget }) => {
+            setTyped(currentTarget.value);
+            onChange(usable(currentTarget.value));
           }}
-          onInput={({ currentTarget }) => onChange(numberIn(currentTarget))}
+          onBlur={() => value === null && setTyped("")}
         />
       )}
     </Field>
   );
 }
 
-const numberIn = (input: HTMLInputElement) => (Number.isNaN(input.valueAsNumber) ? null : input.valueAsNumber);
+interface Limits {
+  min?: number;
+  max?: number;
+  step?: number;
+}
 
 export function SliderField(props: Labelled & Limits & { value: number; onChange: (value: number) => void }) {
   const { value, onChange, min, max, step, ...labels } = props;
@@ -124,12 +141,17 @@ export function ChoiceCards({ label, value, options, onChange, disabled }: Choic
   );
 }
 
-export function TextField(props: Labelled & { value: string; placeholder?: string; onChange: (text: string) => void }) {
-  const { value, placeholder, onChange, ...labels } = props;
+export function TextField(
+  props: Labelled & { value: string; placeholder?: string; maxLength?: number; onChange: (text: string) => void },
+) {
+  const { value, placeholder, maxLength, onChange, ...labels } = props;
   return (
     <Field {...labels}>
       {(control) => (
-        <input {...{ ...control, value, placeholder }} onInput={({ currentTarget }) => onChange(currentTarget.value)} />
+        <input
+          {...{ ...control, value, placeholder, maxLength }}
+          onInput={({ currentTarget }) => onChange(currentTarget.value)}
+        />
       )}
     </Field>
   );

@@ -1,17 +1,18 @@
 import type { Message } from "../store/notices.ts";
+import { translated } from "../strings/python.ts";
 import { t } from "../strings/shell.ts";
 import { Icon } from "./Icon.tsx";
 
-export function Notice({ kind, text, detail, action, onDismiss }: Message & { onDismiss?: () => void }) {
+export function Notice({ kind, text, detail, action, standing, onDismiss }: Message & { onDismiss?: () => void }) {
   const act = () => {
-    onDismiss?.();
+    if (!standing) onDismiss?.();
     action?.run?.();
   };
   return (
     <div class={`notice ${kind}`} role={kind === "error" ? "alert" : "status"}>
       <div>
         <p>
-          {text} {action?.href && <a href={action.href}>{action.label}</a>}
+          {translated(text)} {action?.href && <a href={action.href}>{action.label}</a>}
         </p>
         {detail && (
           <details>

@@ -5,7 +5,7 @@ const fillers = import.meta.glob<{ default: ComponentType }>("../views/*/slots/*
 
 /**
  * Shows the default export of every views/FEATURE/slots/NAME.tsx, so that a feature can add to another's view.
- * There is a slot under each view, by its name; "shell" is above every view, and "header" is beside the device.
+ * There is a slot under each view, by its name, and "shell" is above every view.
  */
 export function Slot({ name }: { name: string }) {
   const paths = Object.keys(fillers).filter((path) => path.endsWith(`/${name}.tsx`));

@@ -1,4 +1,4 @@
-import { t } from "../strings/device.ts";
+import { t } from "../strings/recovery.ts";
 import { Notice } from "./Notice.tsx";
 
 /** Tells of stored records that had to be left out of a list, and offers to delete them. */

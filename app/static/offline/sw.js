@@ -54,7 +54,8 @@ addEventListener("fetch", (event) => {
   const file = request.url
     .slice(scope.length)
     .replace(/[?#].*/, "")
-    .replace(/^(index\.html)?$/, "./");
+    .replace(/^(index\.html)?$/, "./")
+    .replace(/^help\/$/, "help/index.html");
   if (file.startsWith("assets/")) event.respondWith(asset(request, file));
-  else if (BUILD.core.includes(file)) event.respondWith(freshOrKept(request, file));
+  else if (BUILD.core.includes(file) || BUILD.later.includes(file)) event.respondWith(freshOrKept(request, file));
 });

@@ -1,4 +1,5 @@
 // Written by scripts/protocol.py. Do not edit.
+import type { Files } from "./library.generated.ts";
 import type { Tuning } from "./shared.generated.ts";
 export {};
 
@@ -11,5 +12,6 @@ declare module "./index.ts" {
     "adapters.merge": { arguments: { name: string }; result: null };
     "adapters.save": { arguments: { name: string }; result: Uint8Array<ArrayBuffer> };
     "adapters.open": { arguments: { name: string; content: Uint8Array<ArrayBuffer> }; result: string };
+    "adapters.open_folder": { arguments: { source: Files }; result: string };
   }
 }

@@ -5,6 +5,7 @@ export {};
 export interface Remark {
   severity: "error" | "warning";
   text: string;
+  file: "model" | "loop" | "supervised" | "dpo" | "reinforce" | "reward";
   line: number | null;
   related: Array<number>;
 }
@@ -24,8 +25,8 @@ export interface Tool {
 declare module "./index.ts" {
   interface Commands {
     "code.tools": { arguments: Record<string, never>; result: Array<Tool> };
-    "code.read": { arguments: { source: string }; result: Array<Remark> };
-    "code.review": { arguments: { choices: Choices; source: string }; result: Review };
+    "code.read": { arguments: { source: string; file?: "model" | "loop" | "supervised" | "dpo" | "reinforce" | "reward" }; result: Array<Remark> };
+    "code.review": { arguments: { choices: Choices }; result: Review };
     "code.ping": { arguments: Record<string, never>; result: null };
   }
 }

@@ -14,6 +14,7 @@ export interface DataSummary {
   sources: Array<Source>;
   left_out: Array<LeftOut>;
   task: string | null;
+  private: boolean;
 }
 
 export interface File {
@@ -25,6 +26,7 @@ export interface LeftOut {
   file: string;
   why: string;
   count: number;
+  examples: Array<string>;
 }
 
 export interface Passage {
@@ -37,6 +39,9 @@ export interface ReadOptions {
   column: string | null;
   header: boolean | null;
   lines: boolean | null;
+  plain: boolean | null;
+  assistant: string | null;
+  cut_licence: boolean | null;
 }
 
 export interface Source {
@@ -48,6 +53,10 @@ export interface Source {
   columns: Array<string>;
   header: boolean | null;
   lines: boolean | null;
+  plain: boolean | null;
+  speakers: Array<string>;
+  cut_licence: boolean | null;
+  notes: Array<string>;
 }
 
 declare module "./index.ts" {

@@ -1,4 +1,6 @@
 // Written by scripts/protocol.py. Do not edit.
+import type { GPTConfig } from "./shared.generated.ts";
+import type { TrainSettings } from "./shared.generated.ts";
 export {};
 
 export interface Attempt {
@@ -29,6 +31,7 @@ export interface Findings {
   flops: number;
   kernels: Record<string, unknown>;
   checked: boolean;
+  guessed: boolean;
 }
 
 export interface KernelResult {
@@ -45,6 +48,22 @@ export interface Machine {
   memory: number | null;
 }
 
+export interface Profile {
+  device: string;
+  mixed: boolean;
+  step: Row;
+  kernels: Array<Row>;
+  problem: string;
+}
+
+export interface Row {
+  name: string;
+  calls: number;
+  seconds: number;
+  flops: number;
+  bytes: number;
+}
+
 export interface Suggestion {
   preset: string;
   batch: number;
@@ -54,8 +73,10 @@ export interface Suggestion {
 
 declare module "./index.ts" {
   interface Commands {
-    "device.open": { arguments: { name?: string; machine?: Machine | null; or_best?: boolean }; result: Device };
+    "device.open": { arguments: { name?: string; machine?: Machine | null; or_best?: boolean; quick?: boolean }; result: Device };
+    "device.tune": { arguments: Record<string, never>; result: Findings | null };
     "device.check": { arguments: Record<string, never>; result: null };
+    "device.profile": { arguments: { config: GPTConfig; settings: TrainSettings }; result: Profile };
   }
   interface Events {
     "device.Checked": Checked;

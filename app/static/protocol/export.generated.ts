@@ -1,8 +1,14 @@
 // Written by scripts/protocol.py. Do not edit.
 export {};
 
+export interface Piece {
+  at: number;
+  content: Uint8Array<ArrayBuffer>;
+  done: number;
+}
+
 export interface Way {
-  format: "transformers" | "genai";
+  format: "gguf" | "transformers" | "peft" | "genai" | "pytorch";
   architecture: string | null;
   obstacle: string | null;
 }
@@ -10,6 +16,10 @@ export interface Way {
 declare module "./index.ts" {
   interface Commands {
     "export.ways": { arguments: Record<string, never>; result: Array<Way> };
-    "export.zipped": { arguments: { format: "transformers" | "genai"; half?: boolean }; result: Uint8Array<ArrayBuffer> };
+    "export.send": { arguments: { format: "gguf" | "transformers" | "peft" | "genai" | "pytorch"; half?: boolean }; result: null };
+    "export.modelfile": { arguments: { gguf: string }; result: string };
+  }
+  interface Events {
+    "export.Piece": Piece;
   }
 }

@@ -1,7 +1,19 @@
 // Written by scripts/protocol.py. Do not edit.
+import type { Choices } from "./model.generated.ts";
 import type { Sampling } from "./shared.generated.ts";
 import type { Token } from "./shared.generated.ts";
 export {};
+
+export interface Architecture {
+  context: number;
+  embedding: Piece;
+  stacks: Array<Stack>;
+  head: Piece;
+  tied: boolean;
+  parameters: number;
+  bytes: number;
+  shares: Record<string, number>;
+}
 
 export interface Attending {
   heads: Array<number>;
@@ -15,14 +27,14 @@ export interface Attending {
 export interface Candidate {
   id: number;
   label: string;
-  score: number;
+  logit: number;
   plain: number;
   tempered: number;
-  chance: number;
+  probability: number;
   usual: number | null;
 }
 
-export interface Chances {
+export interface Distribution {
   candidates: Array<Candidate>;
   slices: Array<Slice>;
   kept: number;
@@ -39,18 +51,12 @@ export interface Encoded {
 
 export interface Followed {
   step: number;
-  journey: Journey;
+  forward: ForwardPass;
   guesses: Array<Array<Guess> | null>;
   usual: Float32Array | null;
 }
 
-export interface Guess {
-  id: number;
-  label: string;
-  chance: number;
-}
-
-export interface Journey {
+export interface ForwardPass {
   tokens: number;
   recent: number;
   embeddings: Float32Array | null;
@@ -59,11 +65,35 @@ export interface Journey {
   logits: Float32Array;
 }
 
+export interface Guess {
+  id: number;
+  label: string;
+  probability: number;
+}
+
+export interface Piece {
+  name: string;
+  kind: "attention" | "mlp" | "other" | "embedding" | "head";
+  weights: Array<Weight>;
+  parameters: number;
+  bytes: number;
+  shape: Array<number> | null;
+  residual: boolean;
+  heads: number;
+  neurons: number;
+}
+
 export interface Slice {
   id: number;
   label: string;
-  chance: number;
+  probability: number;
   start: number;
+}
+
+export interface Stack {
+  count: number;
+  pieces: Array<Piece>;
+  parameters: number;
 }
 
 export interface Stage {
@@ -95,12 +125,20 @@ export interface Surprising {
   loss: number | null;
 }
 
+export interface Weight {
+  name: string;
+  shape: Array<number>;
+  parameters: number;
+}
+
 declare module "./index.ts" {
   interface Commands {
     "inside.encode": { arguments: { text: string }; result: Encoded };
-    "inside.follow": { arguments: { ids: Array<number>; off?: Array<number> | null }; result: Followed };
-    "inside.chances": { arguments: { logits: Float32Array; sampling: Sampling; usual?: Float32Array | null }; result: Chances };
+    "inside.follow": { arguments: { ids: Array<number>; off?: Array<number> | null; given?: number | null }; result: Followed };
+    "inside.distribution": { arguments: { logits: Float32Array; sampling: Sampling; usual?: Float32Array | null }; result: Distribution };
     "inside.surprise": { arguments: { text: string }; result: Surprise };
     "inside.expected": { arguments: { ids: Array<number> }; result: Array<Guess> };
+    "inside.planned_architecture": { arguments: { choices: Choices }; result: Architecture };
+    "inside.architecture": { arguments: Record<string, never>; result: Architecture };
   }
 }

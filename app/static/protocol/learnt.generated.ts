@@ -31,12 +31,12 @@ export interface Prediction {
   loss_after: number;
 }
 
-export interface Rehearsed {
+export interface StepPreview {
   step: number;
   batch: number;
   rows: number;
   window: number;
-  rate: number;
+  learning_rate: number;
   texts: Array<Text>;
   loss: number;
   loss_after: number;
@@ -60,7 +60,8 @@ export interface WeightChange {
 
 declare module "./index.ts" {
   interface Commands {
-    "learnt.step": { arguments: { skip?: number }; result: Rehearsed };
+    "learnt.step": { arguments: { skip?: number }; result: StepPreview };
+    "learnt.take_step": { arguments: { skip?: number }; result: null };
     "learnt.release": { arguments: Record<string, never>; result: null };
     "learnt.passage": { arguments: { characters: number; held_out?: boolean; seed?: number }; result: string };
     "learnt.embeddings": { arguments: { text?: string }; result: EmbeddingMap };

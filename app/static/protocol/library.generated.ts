@@ -25,11 +25,20 @@ export interface Unasked {
   code: string;
 }
 
+export interface Wanted {
+  files: Array<string>;
+  heads: Array<string>;
+  weights: Array<string> | null;
+  memory: number;
+  room: number;
+}
+
 declare module "./index.ts" {
   interface Commands {
     "library.locate": { arguments: { text: string }; result: Address };
-    "library.wanted": { arguments: { name: string; config: Blob }; result: Array<Array<Array<string>>> };
-    "library.open": { arguments: { sources: Array<Files>; run_code?: boolean }; result: Address | Unasked | null };
+    "library.wanted": { arguments: { name: string; files: Record<string, Blob>; sizes: Record<string, number>; absent: Array<string>; bits?: 8 | 16 | 32 | null }; result: Wanted };
+    "library.open": { arguments: { sources: Array<Files>; run_code?: boolean; bits?: 8 | 16 | 32 | null; changes?: Blob | null }; result: Address | Unasked | null };
+    "library.save": { arguments: Record<string, never>; result: Uint8Array<ArrayBuffer> };
   }
   interface Events {
     "library.Loading": Loading;

@@ -1,5 +1,4 @@
 // Written by scripts/protocol.py. Do not edit.
-import type { Message } from "./conversations.generated.ts";
 export {};
 
 export interface GPTConfig {
@@ -10,7 +9,7 @@ export interface GPTConfig {
   width: number;
   mlp_factor: number;
   position: "rope" | "learned" | "none";
-  activation: "relu2" | "gelu";
+  activation: "relu2" | "gelu" | "gelu_exact" | "relu" | "silu";
   norm: "rms" | "layer";
   norm_gain: boolean;
   norm_epsilon: number;
@@ -22,12 +21,18 @@ export interface GPTConfig {
   dropout: number;
   layer_drop: number;
   start: "classic" | "quiet";
-}
-
-export interface Prompt {
-  text: string;
-  chat: Array<Message>;
-  before: boolean;
+  architecture: "gpt" | "llama";
+  kv_heads: number | null;
+  head_size: number | null;
+  mlp_width: number | null;
+  qkv_bias: boolean;
+  rope_base: number;
+  rope_scaling: "none" | "linear" | "llama3" | "yarn";
+  rope_factor: number;
+  rope_context: number;
+  rope_slow: number;
+  rope_fast: number;
+  rope_gain: number;
 }
 
 export interface Sample {
@@ -63,7 +68,7 @@ export interface TrainSettings {
   batch: number;
   seed: number;
   optimiser: "adamw" | "muon";
-  rate: number;
+  learning_rate: number;
   embedding_factor: number;
   head_factor: number;
   other_factor: number;
@@ -84,6 +89,9 @@ export interface TrainSettings {
   trainable: Array<string> | null;
   orthogonal: boolean;
   keep_best: boolean;
+  beta: number;
+  group: number;
+  answer_tokens: number;
 }
 
 export interface Tuning {

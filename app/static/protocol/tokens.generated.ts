@@ -42,8 +42,8 @@ export interface Vocabulary {
 
 declare module "./index.ts" {
   interface Commands {
-    "tokens.summary": { arguments: { kind: string; size: number }; result: TokenSummary };
-    "tokens.cut": { arguments: { kind: string; size: number; text: string; merges?: number | null }; result: Cut };
-    "tokens.vocabulary": { arguments: { kind: string; size: number; search?: string; pages?: number }; result: Vocabulary };
+    "tokens.summary": { arguments: { kind: string; size: number; recipe?: string }; result: TokenSummary };
+    "tokens.cut": { arguments: { kind: string; size: number; text: string; merges?: number | null; recipe?: string }; result: Cut };
+    "tokens.vocabulary": { arguments: { kind: string; size: number; search?: string; pages?: number; recipe?: string }; result: Vocabulary };
   }
 }

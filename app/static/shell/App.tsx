@@ -5,13 +5,15 @@ import { Lazy } from "../components/Lazy.tsx";
 import { Notice } from "../components/Notice.tsx";
 import { Slot } from "../components/Slot.tsx";
 import { pupil } from "../store/access.ts";
-import { dismiss, notices } from "../store/notices.ts";
+import { opened } from "../store/lessons/open.ts";
+import { clearAway, dismiss, notices } from "../store/notices.ts";
 import { t } from "../strings/shell.ts";
 import { Header } from "./Header.tsx";
 import "./shell.css";
 import { currentView, pathViews } from "./views.ts";
 
 const loadClassBar = () => import("../views/class/ClassBar.tsx");
+const loadLesson = () => import("../views/learn/Panel.tsx");
 
 export function App() {
   const view = currentView.value;
@@ -21,6 +23,7 @@ export function App() {
   useEffect(() => {
     if (shown.current === view) return;
     shown.current = view;
+    clearAway("error");
     scrollTo(0, 0);
     main.current?.focus({ preventScroll: true });
   }, [view]);
@@ -31,6 +34,11 @@ export function App() {
       <button class="skip" onClick={() => main.current?.focus()}>
         {t("skip")}
       </button>
+      {opened.value?.shown && (
+        <button class="skip" onClick={() => document.querySelector<HTMLElement>(".lesson-panel")?.focus()}>
+          {t("toLesson")}
+        </button>
+      )}
       <Header />
       <main ref={main} tabIndex={-1} aria-label={view.title()}>
         <div class="notices" aria-live="polite">
@@ -48,6 +56,7 @@ export function App() {
           </a>
         )}
       </main>
+      {opened.value?.shown && <Lazy load={loadLesson} />}
       <footer>
         {t("privacy")} {t("translation")}
       </footer>

@@ -1,9 +1,9 @@
 import { Icon } from "../components/Icon.tsx";
-import { Slot } from "../components/Slot.tsx";
 import { BACK_ENDS, device } from "../store/device.ts";
 import { language, theme } from "../store/preferences.ts";
 import { pythonState } from "../store/python.ts";
 import { phase } from "../store/run.ts";
+import { LANGUAGES, nameOf } from "../strings/languages.ts";
 import { t } from "../strings/shell.ts";
 import logo from "./logo.svg";
 import { currentView, listedViews, pathViews, views } from "./views.ts";
@@ -53,19 +53,17 @@ export function Header() {
           </nav>
         )}
         <div class="tools">
-          <Slot name="header" />
           <DeviceChip />
           <select
             aria-label={t("language")}
             value={language.value}
-            onChange={(event) => (language.value = event.currentTarget.value as "en" | "fi")}
+            onChange={(event) => (language.value = event.currentTarget.value)}
           >
-            <option value="en" lang="en">
-              English
-            </option>
-            <option value="fi" lang="fi">
-              Suomi
-            </option>
+            {LANGUAGES.map((tag) => (
+              <option key={tag} value={tag} lang={tag}>
+                {nameOf(tag)}
+              </option>
+            ))}
           </select>
           <button
             class="quiet icon-only"
@@ -75,6 +73,16 @@ export function Header() {
           >
             <Icon name={dark ? "sun" : "moon"} />
           </button>
+          {/* In a tab of its own, so that a run goes on. */}
+          <a
+            class="button quiet icon-only"
+            href="help/index.html"
+            target="_blank"
+            aria-label={t("help")}
+            title={t("help")}
+          >
+            <Icon name="help" />
+          </a>
         </div>
       </div>
       <nav class="path" aria-label={t("path")}>

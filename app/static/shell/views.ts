@@ -1,11 +1,11 @@
 /** Each folder in views/ that has a view.ts is a view, at the address #FOLDER. */
 import { computed, effect, signal } from "@preact/signals";
 import type { ComponentType } from "preact";
-import { isHidden, pupil } from "../store/access.ts";
+import { isHidden, secret } from "../store/access.ts";
 import { teaching } from "../store/server.ts";
 
 export interface View {
-  /** The five steps of the path are 1 to 5. Views from 10 up are listed apart from them. */
+  /** The steps of the path are numbered from 1. Views from 9 up are listed apart from them. */
   order: number;
   title: () => string;
   load: () => Promise<{ default: ComponentType }>;
@@ -27,12 +27,12 @@ addEventListener("hashchange", () => (asked.value = parts()));
 export const route = computed(() => (isHidden(asked.value[0]) ? ["train"] : asked.value));
 effect(() => void (isHidden(asked.value[0]) && location.replace("#train")));
 
-// A stranger at a class server's bare address has come to join.
+// Whoever types a class server's bare address has come to join, even where a pupil or the teacher is signed in.
 teaching.subscribe((teacher) => {
-  if (teacher === false && !pupil.peek() && !location.hash && !location.search) location.replace("#class");
+  if (teacher !== null && (!teacher || secret.peek()) && !location.hash && !location.search) location.replace("#class");
 });
 
 const named = (wanted: string) => views.find(({ id }) => id === wanted);
 export const currentView = computed(() => named(route.value[0]) ?? named("train")!);
 export const listedViews = computed(() => views.filter((view) => !isHidden(view.id) && (view.listed?.() ?? true)));
-export const pathViews = computed(() => listedViews.value.filter(({ order }) => order < 10));
+export const pathViews = computed(() => listedViews.value.filter(({ order }) => order < 9));

@@ -1,16 +1,33 @@
-/** Who this browser is to a class server: a pupil, until they leave, or a teacher, for as long as the tab lasts. */
+/** Who this browser is to a class: a pupil, until they leave, or a teacher, for as long as the tab lasts. */
 import { computed, effect, signal } from "@preact/signals";
 import type { Membership } from "./api.generated.ts";
-import { having, listOf, number, orNull, recordOf, text } from "./shapes.ts";
+import { flag, having, listOf, number, orNull, recordOf, text } from "./shapes.ts";
 import { recall, remember } from "./storage.ts";
+import { followWorkspace, teachersTab } from "./workspace/place.ts";
 
 export interface Pupil {
+  /** Both are empty in a class with no server. */
   token: string;
   personal_code: string;
+  /** The membership's, when the code was given. */
+  renewals?: number;
   /** As the server last gave it, so that the lesson also holds without a connection. */
   membership: Membership;
 }
 
+export const isLesson = having({
+  dataset: orNull(text),
+  checkpoint: orNull(text),
+  settings: recordOf(text),
+  hidden: listOf(text),
+  note: text,
+  guide: orNull(text),
+  mask: orNull(flag),
+});
+const isAnswer = having({ question: text, answer: text });
+export const areSheets = listOf(
+  having({ id: text, title: text, done: number, steps: number, answers: listOf(isAnswer) }),
+);
 const isPupil = having({
   token: text,
   personal_code: text,
@@ -18,20 +35,20 @@ const isPupil = having({
     nickname: text,
     class_name: text,
     revision: number,
-    lesson: having({
-      dataset: orNull(text),
-      checkpoint: orNull(text),
-      settings: recordOf(text),
-      hidden: listOf(text),
-      note: text,
-    }),
+    lesson: isLesson,
   }),
 });
-const storedPupil = () => recall<Pupil>("localStorage", "pupil.1", isPupil);
+const storedPupil = () => (teachersTab.peek() ? null : recall<Pupil>("localStorage", "pupil.1", isPupil));
+export const storePupil = (now: Pupil | null) => void remember("localStorage", "pupil.1", now);
 
 export const pupil = signal(storedPupil());
-pupil.subscribe((now) => remember("localStorage", "pupil.1", now));
-addEventListener("storage", ({ key }) => key === "chalklm.pupil.1" && (pupil.value = storedPupil()));
+
+/** A pupil is never taken in beside another's work. */
+export function followBrowser(): void {
+  if (!followWorkspace()) pupil.value = storedPupil();
+}
+addEventListener("storage", ({ key }) => /^chalklm\.(pupil|workspace)\./.test(key ?? "") && followBrowser());
+addEventListener("pageshow", ({ persisted }) => persisted && followBrowser());
 
 export const secret = signal(recall<string>("sessionStorage", "teacher.1", text));
 secret.subscribe((now) => remember("sessionStorage", "teacher.1", now));
@@ -75,6 +92,7 @@ const hidden = computed(() => {
   );
 });
 
-export const isHidden = (name: string) => hidden.value.includes(name as Hideable);
+/** Hiding Python hides the notebook too. */
+export const isHidden = (name: string) => hidden.value.includes((name === "notebook" ? "code" : name) as Hideable);
 
 effect(() => void (document.documentElement.dataset.hidden = hidden.value.join(" ")));

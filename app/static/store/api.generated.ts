@@ -7,6 +7,13 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Answer */
+        Answer: {
+            /** Question */
+            question: string;
+            /** Answer */
+            answer: string;
+        };
         /** Class */
         Class: {
             /** Id */
@@ -96,6 +103,11 @@ export interface components {
         File: {
             /** Id */
             id: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "checkpoint" | "dataset" | "notebook";
             /** Name */
             name: string;
             /** Bytes */
@@ -124,6 +136,7 @@ export interface components {
             /** Step */
             step: number;
             score: components["schemas"]["Score"] | null;
+            run: components["schemas"]["Run"] | null;
         };
         /** Health */
         Health: {
@@ -181,6 +194,17 @@ export interface components {
              * @default
              */
             note: string;
+            /**
+             * Guide
+             * @description The id of one of Learn's lessons, or the Markdown of an edited one.
+             */
+            guide?: string | null;
+            /**
+             * Mask
+             * @description Whether slurs are masked.
+             * @default true
+             */
+            mask: boolean;
         };
         /** Lesson */
         "Lesson-Output": {
@@ -205,6 +229,17 @@ export interface components {
              * @default
              */
             note: string;
+            /**
+             * Guide
+             * @description The id of one of Learn's lessons, or the Markdown of an edited one.
+             */
+            guide: string | null;
+            /**
+             * Mask
+             * @description Whether slurs are masked.
+             * @default true
+             */
+            mask: boolean;
         };
         /** Link */
         Link: {
@@ -246,6 +281,11 @@ export interface components {
             lesson: components["schemas"]["Lesson-Output"];
             /** Revision */
             revision: number;
+            /**
+             * Renewals
+             * @description How often the teacher has replaced the personal code.
+             */
+            renewals: number;
         };
         /** Naming */
         Naming: {
@@ -399,6 +439,55 @@ export interface components {
              */
             waiting: number;
         };
+        /**
+         * Run
+         * @description How a hand-in's run went, as its checkpoint tells it.
+         */
+        Run: {
+            /**
+             * Id
+             * @default
+             */
+            id: string;
+            /**
+             * Backend
+             * @description The one that the pupil had reported last.
+             * @default
+             */
+            backend: string;
+            /**
+             * Step
+             * @default 0
+             */
+            step: number;
+            /** Loss */
+            loss: number | null;
+            /** Validation Loss */
+            validation_loss: number | null;
+            /**
+             * Curve
+             * @description Pairs of a step and its loss.
+             * @default []
+             */
+            curve: [
+                number,
+                number
+            ][];
+            /**
+             * Validation Curve
+             * @description Pairs of a step and its loss.
+             * @default []
+             */
+            validation_curve: [
+                number,
+                number
+            ][];
+            /**
+             * Sample
+             * @default
+             */
+            sample: string;
+        };
         /** Score */
         Score: {
             /** Bits Per Byte */
@@ -425,6 +514,51 @@ export interface components {
             stuck: ("away" | "failed" | "stalled" | "not-started" | "not-learning") | null;
             /** Hand Ins */
             hand_ins: number;
+            /** @description The run of the latest hand-in, while the report tells of none. */
+            handed_in: components["schemas"]["Run"] | null;
+            /**
+             * Sheets
+             * @description The one that was last worked on comes last.
+             */
+            sheets: components["schemas"]["Sheet-Output"][];
+        };
+        /**
+         * Sheet
+         * @description How far a pupil has come in one of Learn's lessons.
+         */
+        "Sheet-Input": {
+            /** Id */
+            id: string;
+            /** Title */
+            title: string;
+            /** Done */
+            done: number;
+            /** Steps */
+            steps: number;
+            /**
+             * Answers
+             * @default []
+             */
+            answers: components["schemas"]["Answer"][];
+        };
+        /**
+         * Sheet
+         * @description How far a pupil has come in one of Learn's lessons.
+         */
+        "Sheet-Output": {
+            /** Id */
+            id: string;
+            /** Title */
+            title: string;
+            /** Done */
+            done: number;
+            /** Steps */
+            steps: number;
+            /**
+             * Answers
+             * @default []
+             */
+            answers: components["schemas"]["Answer"][];
         };
         /** Welcome */
         Welcome: {
@@ -441,6 +575,7 @@ export interface components {
     headers: never;
     pathItems: never;
 }
+export type Answer = components['schemas']['Answer'];
 export type Class = components['schemas']['Class'];
 export type ClassChange = components['schemas']['ClassChange'];
 export type Dataset = components['schemas']['Dataset'];
@@ -463,8 +598,11 @@ export type PersonalCode = components['schemas']['PersonalCode'];
 export type Refusal = components['schemas']['Refusal'];
 export type ReportInput = components['schemas']['Report-Input'];
 export type ReportOutput = components['schemas']['Report-Output'];
+export type Run = components['schemas']['Run'];
 export type Score = components['schemas']['Score'];
 export type Seat = components['schemas']['Seat'];
+export type SheetInput = components['schemas']['Sheet-Input'];
+export type SheetOutput = components['schemas']['Sheet-Output'];
 export type Welcome = components['schemas']['Welcome'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

@@ -5,7 +5,7 @@ import { Refusal, request, type Options } from "./server.ts";
 const PATIENCE_MS = 20_000;
 const SLOWEST_UPLOAD = 20; // bytes a millisecond
 
-export type Kind = "checkpoints" | "datasets";
+export type Kind = "checkpoints" | "datasets" | "notebooks";
 
 function cutOff(): never {
   throw new Refusal(t("unreachable"));

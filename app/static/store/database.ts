@@ -1,8 +1,18 @@
-/** IndexedDB, as autosaved models, kept runs and downloaded models all use it. */
+/** IndexedDB, as the workspace, downloaded models and hand-ins all use it. */
 import { openDB, type IDBPDatabase, type StoreNames } from "idb";
 import type { Check } from "./shapes.ts";
 
 export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-"); // randomUUID needs a secure origin
+
+/** Gives a function that runs each job after those that it was given before. */
+export function inOrder() {
+  let last: Promise<unknown> = Promise.resolve();
+  return <T>(job: () => Promise<T>): Promise<T> => {
+    const mine = last.then(job);
+    last = mine.catch(() => {});
+    return mine;
+  };
+}
 
 /** A connection for each job, so that none is found closed later and none holds up another tab. */
 export async function withDatabase<Schema, T>(

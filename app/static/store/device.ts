@@ -8,7 +8,12 @@ import { call, onStart, ranCode } from "./python.ts";
 import { flag, having, number, recordOf, text } from "./shapes.ts";
 import { recall, remember } from "./storage.ts";
 
-export const BACK_ENDS: Record<string, string> = { webgpu: "WebGPU", webgl: "WebGL2", numpy: "NumPy" };
+export const BACK_ENDS: Record<string, string> = {
+  webgpu: "WebGPU",
+  webgl: "WebGL2",
+  wasm: "WebAssembly",
+  numpy: "NumPy",
+};
 const MOST_LOSSES = 2;
 /** Findings hold for one build in one browser. A driver can change unseen, so they also lapse. */
 const STAMP = `${import.meta.url} ${navigator.userAgent}`;
@@ -30,23 +35,49 @@ const isKept = having({
   known: recordOf(having({ flops: number, kernels: having({}), checked: flag })),
 });
 
+/**
+ * In bytes, or null for plenty. Only Chromium tells, on a secure origin. Otherwise a machine with a touch screen is
+ * taken for an old iPad, which ends a tab without warning, and any other for an ordinary laptop.
+ */
+function machineMemory(): number | null {
+  const { deviceMemory } = navigator as { deviceMemory?: number }; // in GiB, where 8 can mean more
+  if (deviceMemory === undefined) return (navigator.maxTouchPoints > 1 ? 2 : 8) * 2 ** 30;
+  return deviceMemory < 8 ? deviceMemory * 2 ** 30 : null;
+}
+
 const losses = new Map<string, number>();
 let opening: Promise<unknown> = Promise.resolve();
 
-async function open(name: string, { orBest = false, afresh = false }): Promise<void> {
+function findings(): Kept | null {
   const stored = recall<Kept>("localStorage", "findings.1", isKept);
-  const kept = !afresh && stored?.stamp === STAMP && Date.now() - stored.since < LAPSE_MS ? stored : null;
-  const { deviceMemory = 8 } = navigator as { deviceMemory?: number }; // in GiB, where 8 means 8 or more
+  return stored?.stamp === STAMP && Date.now() - stored.since < LAPSE_MS ? stored : null;
+}
+
+/** A worker that has run edited code may say anything, so nothing of its saying is kept. */
+function keep(known: Kept["known"], since = Date.now()): void {
+  if (!ranCode.peek()) remember("localStorage", "findings.1", { stamp: STAMP, since, known });
+}
+
+async function open(name: string, { orBest = false, afresh = false }): Promise<void> {
+  const kept = afresh ? null : findings();
   const machine = {
     known: kept?.known ?? {},
     lost: [...losses].filter(([, count]) => count >= MOST_LOSSES).map(([lost]) => lost),
-    memory: deviceMemory < 8 ? deviceMemory * 2 ** 30 : null,
+    memory: machineMemory(),
   };
-  const opened = call("device.open", { name, machine, or_best: orBest }).then((found) => (device.value = found));
+  const opened = call("device.open", { name, machine, or_best: orBest, quick: !afresh }).then(
+    (found) => (device.value = found),
+  );
   opening = opened.catch(() => {});
-  const { known } = await opened;
-  if (ranCode.peek()) return;
-  remember("localStorage", "findings.1", { stamp: STAMP, since: kept?.since ?? Date.now(), known });
+  keep((await opened).known, kept?.since);
+}
+
+/** If the kernels in use were a guess, times the others, and keeps the best for the next visit. */
+export async function tuneDevice(signal: AbortSignal): Promise<void> {
+  const [name, kept] = [device.peek()?.description ?? "", findings()];
+  if (!kept?.known[name]?.guessed || ranCode.peek()) return;
+  const tuned = await call("device.tune", {}, signal);
+  keep({ ...kept.known, [name]: tuned ?? { ...kept.known[name], guessed: false } }, kept.since);
 }
 
 /** Waits until the back end has been chosen, and with it the suggested settings. */

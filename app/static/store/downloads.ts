@@ -1,15 +1,25 @@
-/** Downloads models. Folders of loose files, which are the large ones, are kept in the browser for next time. */
+/**
+ * Downloads models. Folders of loose files, which are the large ones, are kept in the browser for next time. So is any
+ * large model from elsewhere, since My models holds only what has changed in those.
+ */
 import { signal } from "@preact/signals";
 import type { DBSchema, IDBPDatabase } from "idb";
 import type { Address } from "../protocol/library.generated.ts";
 import { t } from "../strings/models.ts";
+import { deviceReady } from "./device.ts";
 import { readAll, withDatabase } from "./database.ts";
-import { fetchAny, type Watcher } from "./fetching.ts";
-import { notify } from "./notices.ts";
+import { fetchFile, fetchHead, type Watcher } from "./fetching.ts";
+import { notify, Problem } from "./notices.ts";
+import type { Showing } from "./opening.ts";
+import { dropParts } from "./parts.ts";
 import { callClean } from "./python.ts";
-import { having, instanceOf, oneOf, orNull, recordOf, text } from "./shapes.ts";
+import { having, instanceOf, oneOf, recordOf } from "./shapes.ts";
+import { isAddress, type Bits } from "./workspace/records.ts";
 
 const VERSION = 1;
+const [MAX_SMALL_BYTES, MAX_ZIP_BYTES, MAX_WEIGHTS_BYTES] = [2 ** 25, 2 ** 31, 2 ** 32];
+const HEAD_BYTES = 2 ** 20;
+const LOCAL = "local:";
 
 export interface Downloaded {
   address: Address;
@@ -22,7 +32,7 @@ interface Schema extends DBSchema {
 
 const isKept = having({
   version: oneOf(VERSION),
-  address: having({ name: text, url: text, repository: orNull(text), revision: text }),
+  address: isAddress,
   files: recordOf(instanceOf(Blob)),
 });
 
@@ -41,26 +51,74 @@ function store(job?: (database: IDBPDatabase<Schema>) => Promise<unknown>): Prom
 
 const listed = store().catch(() => {}); // refused storage holds nothing
 
+export const isLocal = ({ url }: Address) => url.startsWith(LOCAL);
+const isFolder = ({ url }: Address) => url.endsWith("/");
+
+/** Where a large model is kept: under its own address if that is a folder's, and else by a checksum of its weights. */
+export const placeFor = (name: string, checksum: string, from?: Address): Address =>
+  from && isFolder(from) ? from : { name, url: `${LOCAL}${checksum}/`, repository: null, revision: "" };
+
 export async function keep(model: Downloaded): Promise<void> {
   const { url, name } = model.address;
-  if (!url.endsWith("/") || kept.value.includes(model)) return;
-  await store((database) => database.put("models", { ...model, version: VERSION }, url)).catch(() =>
-    notify({ kind: "warning", text: t("notKept", { name }) }),
-  );
+  await listed;
+  if (isFolder(model.address) && !kept.value.some(({ address }) => address.url === url)) {
+    // A folder from this computer may hold the weights in other formats too.
+    const all = Object.entries(model.files);
+    const files = Object.fromEntries(all.filter(([name]) => !all[1] || /\.(json|jinja|txt|safetensors)$/.test(name)));
+    const text = t(isLocal(model.address) ? "localNotKept" : "notKept", { name });
+    await store((database) => database.put("models", { ...model, files, version: VERSION }, url)).catch(() =>
+      notify({ kind: "warning", text }),
+    );
+  }
+  await dropParts(url);
 }
 
 export const forget = (url: string) => store((database) => database.delete("models", url));
 
-/** Of a folder, config.json comes first, so that a model which cannot be opened costs no large download. */
-export async function download(address: Address, watcher: Watcher): Promise<Downloaded> {
+/** Of a folder, Python says what to fetch, a few small files at a time, and refuses what it could not open. */
+export async function download(address: Address, bits: Bits, { signal, show }: Showing): Promise<Downloaded> {
   const { url, name } = address;
-  if (!url.endsWith("/")) return { address, files: await fetchAny(url, [[""]], watcher) };
+  const quietly = { signal, onProgress() {} };
+  async function needed(file: string, limit: number, onProgress: Watcher["onProgress"] = () => {}) {
+    const blob = await fetchFile(url + file, limit, { signal, onProgress });
+    if (!blob) throw new Problem(t("absent", { url: url + file }));
+    return blob;
+  }
+  const report = (received: number, total: number, fit?: { memory: number; room: number }) =>
+    show({ received, total, fit, done: total ? received / total : undefined });
+
   await listed;
   const known = kept.value.find((model) => model.address.url === url);
   if (known) return known;
-  const files = await fetchAny(url, [["config.json"]], watcher);
-  for (const choices of await callClean("library.wanted", { name, config: files["config.json"] }, watcher.signal)) {
-    Object.assign(files, await fetchAny(url, choices, watcher));
+  if (isLocal(address)) throw new Problem(t("baseGone", { name }));
+  report(0, 0);
+  if (!isFolder(address)) return { address, files: { "": await needed("", MAX_ZIP_BYTES, report) } };
+
+  const files: Downloaded["files"] = { "config.json": await needed("config.json", MAX_SMALL_BYTES) };
+  const [sizes, absent] = [{} as Record<string, number>, [] as string[]];
+  await deviceReady().catch(() => {}); // without one, a model is held to the limit of any device
+  for (;;) {
+    const step = await callClean("library.wanted", { name, files, sizes, absent, bits }, signal);
+    if (step.weights) {
+      const all = Object.values(sizes).reduce((sum, size) => sum + size, 0);
+      const fit = step.room ? step : undefined;
+      let before = 0;
+      for (const file of step.weights) {
+        files[file] = await needed(file, MAX_WEIGHTS_BYTES, (now, total) =>
+          report(before + now, all || (total && before + total), fit),
+        );
+        before += files[file].size;
+      }
+      return { address, files };
+    }
+    const fetchOne = async (file: string) => {
+      const found = step.heads.includes(file)
+        ? await fetchHead(url + file, HEAD_BYTES, signal)
+        : { blob: await fetchFile(url + file, MAX_SMALL_BYTES, quietly), size: null };
+      if (!found?.blob) return absent.push(file);
+      files[file] = found.blob;
+      if (found.size !== null) sizes[file] = found.size;
+    };
+    await Promise.all([...step.files, ...step.heads].map(fetchOne));
   }
-  return { address, files };
 }

@@ -1,12 +1,13 @@
 /** Files to and from the user's computer. */
-import { formatBytes } from "../strings/catalogue.ts";
+import { formatBytes, formatExcess } from "../strings/catalogue.ts";
 import { t } from "../strings/shell.ts";
 import { Problem } from "./notices.ts";
 
 /** Refuses a file by its size before reading it. */
 export async function readFile(file: File, limit: number) {
   const { name, size } = file;
-  if (size > limit) throw new Problem(t("tooLarge", { name, size: formatBytes(size), limit: formatBytes(limit) }));
+  if (size > limit)
+    throw new Problem(t("tooLarge", { name, size: formatExcess(size, limit), limit: formatBytes(limit) }));
   const buffer = await file.arrayBuffer().catch(() => {
     throw new Problem(t("unreadable", { name }));
   });

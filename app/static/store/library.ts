@@ -1,12 +1,15 @@
 /** Opens models from files, folders and addresses, one at a time. */
 import type { Address, Files } from "../protocol/library.generated.ts";
 import { t } from "../strings/models.ts";
-import { replaceDraft } from "./code.ts";
-import type { Downloaded } from "./downloads.ts";
+import { client, fileOf } from "./api.ts";
+import { showCodeOf } from "./code.ts";
+import { bringing, modelName } from "./hand.ts";
 import { model } from "./model.ts";
 import { attempt, dismiss, notices, notify, type Message } from "./notices.ts";
-import { opening, type Opening } from "./opening.ts";
+import { showing, type Showing } from "./opening.ts";
 import { call, callClean, on } from "./python.ts";
+import { addressOf, chosenBits, comesWithPage, type Ready } from "./ready.ts";
+import { ownToken } from "./server.ts";
 import { askAboutFile, openCleanly } from "./trust.ts";
 
 let aboutLast: Message[] = []; // what was said or asked about the last model, and does not hold for the next
@@ -17,47 +20,35 @@ function say(message: Message): void {
 }
 
 on("library.Caution", ({ text }) => say({ kind: "warning", text }));
-on("library.Loading", ({ done }) => (opening.value &&= { ...opening.value, done }));
 
 /** Opens `sources`, after adding to them what lies at `address`. */
-const open = (sources: Files[], address?: Address) => openCleanly(() => fetchAndOpen(sources, address));
+const open = (sources: Files[], address?: Address) =>
+  openCleanly(() => showing((address ?? sources[0]).name, (shown) => fetchAndOpen(shown, sources, address)));
 
-async function fetchAndOpen(sources: Files[], address?: Address): Promise<void> {
-  opening.value?.cancel();
-  const stopper = new AbortController();
-  const cancel = () => stopper.abort();
-  const show = (state: Partial<Opening>) => {
-    if (!stopper.signal.aborted)
-      opening.value = { name: (address ?? sources[0]).name, received: null, cancel, ...state };
-  };
+async function fetchAndOpen(shown: Showing, sources: Files[], address?: Address, ready = false): Promise<void> {
   const earlier = notices.value.filter((message) => aboutLast.includes(message));
-  let downloaded: Downloaded | undefined;
-  try {
-    if (address) {
-      const onProgress = (received: number, total: number) =>
-        show({ received, done: total ? received / total : undefined });
-      onProgress(0, 0);
-      downloaded = await (await import("./downloads.ts")).download(address, { signal: stopper.signal, onProgress });
-      sources = [...sources, { name: address.name, files: downloaded.files }];
-    }
-    show({});
-    aboutLast = [...earlier];
-    const opened = () => {
-      earlier.forEach(dismiss);
-      say({ kind: "success", text: t("opened", { name: model.value?.name ?? sources[0].name }) });
-    };
-    const base = await callClean("library.open", { sources }, stopper.signal);
-    if (base && "code" in base) {
-      const run = () => call("library.open", { sources, run_code: true }).then(opened);
-      return askAboutFile(sources[0].name, base.code, run);
-    }
-    if (base) return ask(t("needsBase", { name: sources[0].name, url: base.url }), () => open(sources, base));
-    opened();
-    replaceDraft(null);
-    if (downloaded) await (await import("./downloads.ts")).keep(downloaded);
-  } finally {
-    if (opening.value?.cancel === cancel) opening.value = null;
+  const loose = sources[0] ? "config.json" in sources[0].files : address!.url.endsWith("/");
+  const bits = loose ? chosenBits.peek() : null;
+  const downloads = address && (await import("./downloads.ts"));
+  const downloaded = await downloads?.download(address!, bits, shown);
+  if (downloaded) sources = [...sources, { name: address!.name, files: downloaded.files }];
+  shown.show({});
+  aboutLast = [...earlier];
+  const opened = async () => {
+    earlier.forEach(dismiss);
+    await showCodeOf(model.peek()!);
+    say({ kind: "success", text: t("opened", { name: modelName.peek() }) });
+  };
+  const [{ name }] = sources;
+  const from = { sources, address, bits };
+  const base = await bringing(from, () => callClean("library.open", { sources, bits }, shown.signal), ready);
+  if (base && "code" in base) {
+    const run = () => bringing(from, () => call("library.open", { sources, bits, run_code: true })).then(opened);
+    return askAboutFile(name, base.code, run);
   }
+  if (base) return ask(t("needsBase", { name, url: base.url }), () => open(sources, base));
+  await opened();
+  if (downloaded) await downloads!.keep(downloaded);
 }
 
 /** Nothing is fetched from an address that a file or a link names until the user agrees. */
@@ -73,13 +64,25 @@ export function openChosen(chosen: File[]): Promise<void> {
   return open([{ name, files: Object.fromEntries(inside.map((file) => [file.name, file])) }]);
 }
 
+export const openCheckpoint = (file: File) => openChosen([file]);
+
+export async function openUploaded(id: string): Promise<void> {
+  await openCheckpoint(await client(ownToken).download(fileOf("checkpoints", id), "checkpoint.zip"));
+}
+
+export const openReady = (name: Ready) =>
+  openCleanly(() => showing(name, async (shown) => fetchAndOpen(shown, [], await addressOf(name), true)));
+
+/** What a link's `model` names: a model that comes with the page, or an address to ask about. */
+export const openNamed = (named: string) => (comesWithPage(named) ? openReady(named) : offerAddress(named));
+
 export const openAddress = (address: Address) => open([], address);
 
 export async function openTyped(text: string): Promise<void> {
   await openCleanly(async () => openAddress(await callClean("library.locate", { text })));
 }
 
-export async function offerAddress(text: string): Promise<void> {
+async function offerAddress(text: string): Promise<void> {
   await openCleanly(async () => {
     const address = await callClean("library.locate", { text });
     ask(t("linkNames", { url: address.url }), () => openAddress(address));

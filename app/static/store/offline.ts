@@ -2,8 +2,8 @@
 import { signal } from "@preact/signals";
 import { pythonState } from "./python.ts";
 
-/** The readers of PDF, Word and the like are fetched after this long, so that a class's first minute is quick. */
-const READERS_AFTER_MS = 60_000;
+/** Help and the readers of PDF and the like are fetched after this long, so that a class's first minute is quick. */
+const REST_AFTER_MS = 60_000;
 
 export const offline = signal<"unavailable" | "copying" | "ready">("unavailable");
 
@@ -15,7 +15,7 @@ async function keepCopy(): Promise<void> {
   registration.installing?.addEventListener("statechange", follow);
   follow();
   await serviceWorker.ready;
-  setTimeout(() => (registration.waiting ?? registration.active)?.postMessage("complete"), READERS_AFTER_MS);
+  setTimeout(() => (registration.waiting ?? registration.active)?.postMessage("complete"), REST_AFTER_MS);
 }
 
 const stop = pythonState.subscribe((state) => {

@@ -1,8 +1,16 @@
 /** The language and colours, remembered where the browser allows it. */
 import { effect, signal, type Signal } from "@preact/signals";
+import { LANGUAGES } from "../strings/languages.ts";
 import { link } from "./link.ts";
 import { oneOf } from "./shapes.ts";
 import { recall, remember } from "./storage.ts";
+
+// A machine with no locale reports one such as "C", which is no language tag. Intl, and so the charts, would throw.
+try {
+  new Intl.Locale(navigator.language);
+} catch {
+  Object.defineProperty(navigator, "language", { value: "en" });
+}
 
 /** The page's address comes first, but only a choice made on the page is remembered. */
 function remembered<T extends string>(name: string, options: readonly T[], fallback: T): Signal<T> {
@@ -14,7 +22,9 @@ function remembered<T extends string>(name: string, options: readonly T[], fallb
   return choice;
 }
 
-export const language = remembered("lang", ["en", "fi"], navigator.language.startsWith("fi") ? "fi" : "en");
+const spoken = [navigator.language, navigator.language.split("-")[0]].find((tag) => LANGUAGES.includes(tag));
+
+export const language = remembered("lang", LANGUAGES, spoken ?? "en");
 export const theme = remembered(
   "theme",
   ["light", "dark"],

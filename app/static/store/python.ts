@@ -1,20 +1,24 @@
 /** The page's Python. Listeners and set-up outlive a restart. */
 import { signal } from "@preact/signals";
-import type { Events } from "../protocol/index.ts";
+import type { Arguments, Commands, Events } from "../protocol/index.ts";
 import { t as codeText } from "../strings/code-status.ts";
 import { t } from "../strings/shell.ts";
 import { Connection, type WorkerLost } from "../worker/connection.ts";
 import { notify, Problem, report } from "./notices.ts";
 
 export const pythonState = signal<"starting" | "ready" | "lost">("starting");
-/** Whether this worker has been given edited code or a console line. From then on it may say anything at all. */
+/** Whether this worker has been given edited code or a cell. From then on it may say anything at all. */
 export const ranCode = signal(false);
 
-const events = new EventTarget();
+const [events, answers] = [new EventTarget(), new EventTarget()];
 const setUps: (() => Promise<unknown>)[] = [];
 let connection: Connection | undefined;
 
-export const call: Connection["call"] = (...request) => connection!.call(...request);
+export const call: Connection["call"] = async (name, given, signal) => {
+  const answer = await connection!.call(name, given, signal);
+  answers.dispatchEvent(new CustomEvent(name, { detail: given }));
+  return answer;
+};
 
 /** For a call that hands over another model, or whose answer says what to fetch. */
 export const callClean: Connection["call"] = async (...request) => {
@@ -24,12 +28,19 @@ export const callClean: Connection["call"] = async (...request) => {
   return ranCode.peek() ? refuse() : answer;
 };
 
-/** Listens to an event. The function returned stops listening. */
-export function on<Name extends keyof Events>(name: Name, listener: (data: Events[Name]) => void): () => void {
+function listen<T>(target: EventTarget, name: string, listener: (detail: T) => void): () => void {
   const handle = (event: Event) => listener((event as CustomEvent).detail);
-  events.addEventListener(name, handle);
-  return () => events.removeEventListener(name, handle);
+  target.addEventListener(name, handle);
+  return () => target.removeEventListener(name, handle);
 }
+
+/** Listens to an event. The function returned stops listening. */
+export const on = <Name extends keyof Events>(name: Name, listener: (data: Events[Name]) => void) =>
+  listen(events, name, listener);
+
+/** The same, for each time that a command has been carried out. */
+export const onAnswer = <Name extends keyof Commands>(name: Name, listener: (given: Arguments<Name>) => void) =>
+  listen(answers, name, listener);
 
 /** Runs `setUp` for the current worker and for each later one, to give it what the page has chosen. */
 export function onStart(setUp: () => Promise<unknown>): void {

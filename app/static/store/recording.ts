@@ -1,60 +1,36 @@
-/** Keeps each run as it trains. */
-import { signal } from "@preact/signals";
-import { newId } from "./database.ts";
-import { isRun, keep, loadRuns, makeRoom, runs, VERSION, type Run } from "./kept.ts";
+/** Saves the model and keeps its curves as it trains. */
+import { inTurn, modelId, save } from "./hand.ts";
 import { report } from "./notices.ts";
-import { call, on, pythonState } from "./python.ts";
-import { phase } from "./run.ts";
+import { call, pythonState } from "./python.ts";
+import { having } from "./shapes.ts";
+import { RUN, runs, type Run } from "./workspace/records.ts";
 
-const EVERY_MS = 2000;
-const STORED_PRECISION = 1e-4; // a checkpoint rounds its losses
+const CURVES_MS = 2000;
+/** Between saves: the least, unless saving would then take over a tenth of the time. */
+const [LEAST_MS, MOST_MS] = [6_000, 20_000];
 
-/** The id of the run that is training. */
-export const recording = signal<string | null>(null);
+const due = { model: 0, curves: 0 };
 
-/** The present stretch of training: the step that it began from, and its run once that is known. */
-let stretch: { from: number; id?: string } | null = null;
-let due = 0;
-let queue: Promise<unknown> = Promise.resolve();
-
-/** The kept run that ends just where these losses go on from. */
-function continued(losses: Float32Array, from: number): Run | undefined {
-  const same = (loss: number, at: number) => Number.isNaN(loss) || Math.abs(loss - losses[at]) < STORED_PRECISION;
-  return runs.peek().find((run) => from > 0 && run.losses.length === from && run.losses.every(same));
+async function keepCurves(): Promise<void> {
+  const id = modelId.peek();
+  if (!id || pythonState.peek() !== "ready") return;
+  const { facts, loss, losses, seconds, validation } = await call("workspace.record", {});
+  await runs.revise(id, (stored) => {
+    const number = Math.max(0, ...runs.entries.peek().map((run) => run.number)) + 1;
+    const run: Run = { id, time: Date.now(), number, name: "", ...stored, facts, loss, losses, seconds, validation };
+    return having(RUN)(run) ? run : undefined; // edited code can send anything
+  });
 }
 
-function fresh() {
-  const number = Math.max(0, ...runs.peek().map((run) => run.number)) + 1;
-  makeRoom();
-  return { version: VERSION, id: newId(), began: Date.now(), number, name: "" };
+/** Saves whatever is due, or else `all`. A run's own reports set the pace, since a hidden tab's timers are slowed. */
+export async function record(all = false): Promise<void> {
+  const began = performance.now();
+  const [model, curves] = [all || began >= due.model, all || began >= due.curves];
+  if (curves) due.curves = began + CURVES_MS;
+  if (model) {
+    due.model = began + MOST_MS;
+    await save();
+    due.model = began + Math.min(Math.max(10 * (performance.now() - began), LEAST_MS), MOST_MS);
+  }
+  if (curves) await inTurn(() => report(keepCurves));
 }
-
-function record(of: NonNullable<typeof stretch>): void {
-  due = performance.now() + EVERY_MS;
-  const asked = report(() => call("runs.record", {})); // now, before another model can come into hand
-  const update = async () => {
-    const made = await asked;
-    if (!made) return;
-    if (!of.id) await loadRuns();
-    const before = of.id ? runs.peek().find(({ id }) => id === of.id) : continued(made.losses, of.from);
-    const { version, id, began, number, name } = before ?? fresh();
-    const run = { ...before, ...made, version, id, began, number, name }; // edited code must not name another run
-    if (!isRun(run)) return;
-    of.id = run.id;
-    keep(run);
-    if (of === stretch) recording.value = run.id;
-  };
-  queue = queue.then(() => report(update));
-}
-
-on("train.Report", ({ progress, losses }) => {
-  if (phase.peek() === "idle") return;
-  if (!stretch) [stretch, due] = [{ from: progress.step - losses.length }, 0];
-  if (performance.now() >= due) record(stretch);
-});
-
-phase.subscribe((now) => {
-  if (now !== "idle" || !stretch) return;
-  if (pythonState.peek() === "ready") record(stretch);
-  [stretch, recording.value] = [null, null];
-});

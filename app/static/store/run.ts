@@ -1,25 +1,37 @@
-/** The run of the model in hand: its phase, its curves and its samples. */
-import { batch, computed, signal } from "@preact/signals";
+/** The run of the model in hand: its phase, its curves and its samples; and starting, resuming and stopping it. */
+import { batch, computed, effect, signal } from "@preact/signals";
+import type { Message } from "../protocol/conversations.generated.ts";
 import type { Sample } from "../protocol/shared.generated.ts";
 import type { Progress } from "../protocol/train.generated.ts";
-import { choices } from "./choices.ts";
-import { draftIsSound } from "./code.ts";
-import { conversations } from "./conversations.ts";
-import { dataReady } from "./data.ts";
+import { WRITTEN } from "../protocol/settings.generated.ts";
+import type { Request } from "../protocol/train.generated.ts";
+import { t } from "../strings/recovery.ts";
+import { choices, draft } from "./choices.ts";
+import { codeIsSound } from "./code.ts";
+import { writtenFor } from "./conversations.ts";
+import { chosenText, dataReady } from "./data.ts";
 import { deviceReady } from "./device.ts";
+import { inTurn, making, modelId, modelName, retell, save, story, training } from "./hand.ts";
 import { model } from "./model.ts";
-import { call, on } from "./python.ts";
+import { call, on, ranCode } from "./python.ts";
+import { record } from "./recording.ts";
+import { checkChanges } from "./settings.ts";
 
 export interface Curves {
   /** One a step. The array grows in place, and `curves` is given a new object each time. */
   losses: number[];
   validation: [step: number, loss: number][];
+  /** What the loop yields beside the loss, by name. */
+  figures: Map<string, [step: number, value: number | null][]>;
   /** The length of the schedule. */
   steps: number;
 }
 
 export const phase = signal<"idle" | "preparing" | "running" | "stopping">("idle");
-export const curves = signal<Curves>({ losses: [], validation: [], steps: 0 });
+export const curves = signal<Curves>({ losses: [], validation: [], figures: new Map(), steps: 0 });
+/** The run's one loss, as Python defines it. */
+export const loss = signal<number | null>(null);
+export const blownUp = signal(false);
 export const progress = signal<Progress | null>(null);
 export const samples = signal<Sample[]>([]);
 export const peakRate = signal<number | undefined>(undefined);
@@ -31,38 +43,64 @@ model.subscribe((info) => {
   curves.value = {
     losses: [...(info?.losses ?? [])],
     validation: info?.validation ?? [],
+    figures: new Map(Object.entries(info?.figures ?? {})),
     steps: info?.settings?.steps ?? 0,
   };
+  [loss.value, blownUp.value] = [info?.loss ?? null, info?.blown_up ?? false];
   samples.value = info?.samples ?? [];
   progress.value = null;
-  peakRate.value = info?.settings?.rate;
+  peakRate.value = info?.settings?.learning_rate;
   cancellable.value = false;
 });
 
-on("train.Report", (report) =>
+/** Whether any step has been taken since `during` began. */
+let stepped = false;
+
+on("train.Report", (report) => {
+  if (phase.peek() === "idle" || report.id !== model.peek()?.id) return;
   batch(() => {
-    const { losses, validation } = curves.value;
+    const { losses, validation, steps } = curves.value;
     const first = report.progress.step - report.losses.length;
-    report.losses.forEach((loss, i) => (losses[first + i] = loss));
-    const earlier = validation.filter(([at]) => at <= first);
-    curves.value = { losses, validation: [...earlier, ...report.validation], steps: report.steps };
-    progress.value = report.progress;
+    report.losses.forEach((each, i) => (losses[first + i] = each));
+    const joined = <Point extends [number, unknown]>(earlier: Point[], later: Point[]) => [
+      ...earlier.filter(([at]) => at <= first),
+      ...later,
+    ];
+    const figures = new Map(curves.value.figures);
+    for (const [name, points] of Object.entries(report.figures))
+      figures.set(name, joined(figures.get(name) ?? [], points));
+    curves.value = { losses, validation: joined(validation, report.validation), figures, steps: report.steps };
+    [progress.value, loss.value, blownUp.value] = [report.progress, report.progress.loss, report.blown_up];
     peakRate.value = report.peak_rate;
     cancellable.value = report.cancellable;
     if (phase.value === "preparing") phase.value = "running";
-  }),
-);
-on("train.Sampled", (event) => (samples.value = event.samples));
+    const turns = story.peek()?.turns;
+    if (turns && report.steps !== steps) retell({ turns: [...turns, [first, report.steps]] });
+  });
+  void record(!stepped);
+  stepped = true;
+});
+on("watching.Sampled", (event) => (samples.value = event.samples));
 
-/** Shows a command that trains as the page's run, so that the Stop button and the status follow it. */
-export async function during(training: () => Promise<unknown>): Promise<void> {
+effect(() => {
+  if (phase.value === "running") training.value = modelId.value;
+});
+document.addEventListener("visibilitychange", () => document.hidden && phase.peek() === "running" && record(true));
+
+/**
+ * Shows a command that trains as the page's run, so that the Stop button and the status follow it. The page calls
+ * a run stopped or finished only once it has been saved.
+ */
+export async function during(command: () => Promise<unknown>): Promise<void> {
   if (phase.peek() !== "idle") return;
-  phase.value = "preparing";
+  [phase.value, stepped] = ["preparing", false];
   try {
-    await Promise.all([dataReady(), deviceReady()]);
-    if (phase.value === "preparing") await training();
+    await Promise.all([inTurn(dataReady), deviceReady()]);
+    await dataReady(); // the device may have changed a first visit's text
+    if (phase.value === "preparing") await command();
   } finally {
-    phase.value = "idle";
+    if (stepped) await record(true);
+    batch(() => ([phase.value, training.value] = ["idle", null]));
   }
 }
 
@@ -73,19 +111,42 @@ export const train = () => (trainInstead.peek() ?? trainAnew)();
 
 const trainAnew = () =>
   during(async () => {
-    if ((await draftIsSound()) && phase.value === "preparing") await call("train.start", { choices: choices.value });
+    checkChanges(choices.peek().changes);
+    if (!(await codeIsSound()) || phase.peek() !== "preparing") return;
+    const { turns } = draft.peek();
+    const start = () => call("train.start", { choices: choices.peek(), until: turns[0]?.[0] });
+    await making({ origin: "trained", text: chosenText.peek(), turns: [] }, start);
+    for (const [n, [, steps]] of turns.entries()) {
+      if (phase.peek() === "running") await call("train.resume", { steps, until: turns[n + 1]?.[0] });
+    }
   });
 
-/** Goes on until the run has taken so many steps in all, or the usual number. */
-export const resume = (steps: number | null) =>
-  during(() => call("train.resume", { steps, conversations: conversations.value }));
+export const fineTune = (request: Request, conversations: Message[][] | null = null) =>
+  during(async () => {
+    checkChanges(request.changes);
+    if (request.loop !== null || request.reward !== null) ranCode.value = true;
+    const [from, parent] = [modelName.peek(), modelId.peek()];
+    const [name, text] = [t("tunedName", { name: from }), conversations ? null : chosenText.peek()];
+    await making({ origin: "tuned", name, from, parent, text, conversations }, () =>
+      call("train.finetune", { request, conversations }),
+    );
+  });
 
-/** Finishes the schedule or, if it is finished, adds half as much again. */
-export function keepGoing(): Promise<void> {
-  const { steps } = curves.value;
-  if (!steps) return resume(null); // a model that came with no run
-  return resume(step.value < steps ? steps : Math.ceil(steps * 1.5));
-}
+/** Goes on until the run has taken so many steps in all, or the usual number. One with no text takes the chosen one. */
+export const resume = (steps: number | null) =>
+  during(async () => {
+    if (steps !== null) checkChanges({ steps });
+    const [offered, info] = [chosenText.peek(), model.peek()];
+    const written = info?.source === WRITTEN ? writtenFor(info.tuning?.method) : null;
+    const stopListening = on("train.Report", () => {
+      const { text, conversations } = story.peek()!;
+      if (!text && !conversations) retell(written ? { conversations: written } : { text: offered });
+    });
+    await call("train.resume", { steps, conversations: written }).finally(stopListening);
+  });
+
+/** Finishes the schedule. */
+export const keepGoing = () => resume(curves.peek().steps || null);
 
 export async function stop(): Promise<void> {
   if (phase.value === "idle") return;
@@ -93,7 +154,10 @@ export async function stop(): Promise<void> {
   await call("train.stop", {});
 }
 
-/** Throws away a new run that was stopped, and brings back the model from before it. */
-export async function cancel(): Promise<void> {
-  if (!(await call("control.cancel", {}))) model.value = null;
+/** Runs a command that changes the run by hand, after which no link can repeat it. */
+export async function steer<T>(command: () => Promise<T>): Promise<T> {
+  const answer = await command();
+  retell({ turns: null });
+  await save();
+  return answer;
 }

@@ -1,9 +1,9 @@
 /** The scores of the model in hand, if it is learning a generated task. */
 import { signal } from "@preact/signals";
-import type { Scored } from "../protocol/tasks.generated.ts";
+import type { Scored } from "../protocol/watching.generated.ts";
 import { on } from "./python.ts";
 
 export const scores = signal<Scored[]>([]);
 
 on("model.ModelInfo", () => (scores.value = []));
-on("tasks.Scored", (score) => (scores.value = [...scores.value, score]));
+on("watching.Scored", (score) => (scores.value = [...scores.value, score]));

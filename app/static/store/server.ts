@@ -1,5 +1,5 @@
 /** Requests to wherever the page came from. Addresses are relative, so that any sub-path works. */
-import { signal } from "@preact/signals";
+import { effect, signal } from "@preact/signals";
 import { t } from "../strings/shell.ts";
 import { pupil, secret } from "./access.ts";
 import type { Me } from "./api.generated.ts";
@@ -9,6 +9,8 @@ const RETRY_MS = 5000;
 
 /** Whether a ChalkLM server answers, rather than a static host. */
 export const hasServer = signal(false);
+/** Whether something else has answered in its place. */
+export const staticHost = signal(false);
 /** Whether the server takes this tab for a teacher. It is null until the server has said. */
 export const teaching = signal<boolean | null>(null);
 
@@ -33,7 +35,7 @@ export interface Options extends RequestInit {
   token?: string | null;
 }
 
-export const ownToken = () => pupil.peek()?.token ?? secret.peek();
+export const ownToken = () => pupil.peek()?.token || secret.peek();
 
 /** Fails with the server's own sentence, where it gives one. The token goes to our own API alone. */
 export async function request(url: string, { token = ownToken(), ...options }: Options = {}): Promise<Response> {
@@ -49,15 +51,23 @@ export async function request(url: string, { token = ownToken(), ...options }: O
   throw new Refusal(typeof detail === "string" ? detail : t("refused", { status }), status, wait);
 }
 
-export const serverFound: Promise<boolean> = request("api/health", { token: null })
-  .then((response) => response.json())
-  .then(
-    () => (hasServer.value = true),
-    () => false,
-  );
+/** A static host gives a refusal. While nothing answers at all, as when the page is an offline copy, it keeps asking. */
+async function findServer(): Promise<void> {
+  try {
+    await (await request("api/health", { token: null, signal: AbortSignal.timeout(4 * RETRY_MS) })).json();
+    serverFound = Promise.resolve(true);
+    hasServer.value = true;
+  } catch (error) {
+    if (error instanceof Refusal && error.passing) setTimeout(findServer, RETRY_MS);
+    else staticHost.value = true;
+  }
+}
+
+/** `hasServer`, once it has been asked for the first time. */
+export let serverFound: Promise<boolean> = findServer().then(() => hasServer.peek());
 
 async function askRole(token: string | null): Promise<void> {
-  if (!(await serverFound) || token !== secret.peek()) return;
+  if (token !== secret.peek()) return;
   try {
     const me: Me = await (await request("api/me", { token })).json();
     if (token === secret.peek()) teaching.value = me.role === "teacher";
@@ -67,4 +77,4 @@ async function askRole(token: string | null): Promise<void> {
   }
 }
 
-secret.subscribe(askRole);
+effect(() => void (hasServer.value && askRole(secret.value)));

@@ -18,7 +18,23 @@ export function readingOf(options: ReadOptions): Settings {
   return Object.fromEntries(chosen.map(([name, value]) => [name, String(value)]));
 }
 
-export function readingIn({ encoding, column, header, lines }: Settings): ReadOptions {
+export function readingIn({ encoding, column, header, lines, plain, assistant, cut_licence }: Settings): ReadOptions {
   const flag = (text?: string) => (text ? text === "true" : null);
-  return { encoding: encoding ?? null, column: column ?? null, header: flag(header), lines: flag(lines) };
+  return {
+    encoding: encoding ?? null,
+    column: column ?? null,
+    header: flag(header),
+    lines: flag(lines),
+    plain: flag(plain),
+    assistant: assistant ?? null,
+    cut_licence: flag(cut_licence),
+  };
+}
+
+/** A lesson's settings are of two kinds: how its text is read, and the choices for a run. */
+export const readingPart = (settings: Settings) => readingOf(readingIn(settings));
+
+export function runPart(settings: Settings): Settings {
+  const reading = readingPart(settings);
+  return Object.fromEntries(Object.entries(settings).filter(([name]) => !(name in reading)));
 }

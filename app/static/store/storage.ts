@@ -1,11 +1,11 @@
 /**
  * Small values in the browser's storage, as JSON. Each name ends in its format's version, so a later release's values
- * are never seen. Where storage is blocked or full, they are simply not remembered.
+ * are never seen.
  */
 import { signal } from "@preact/signals";
 import type { Check } from "./shapes.ts";
 
-type Area = "localStorage" | "sessionStorage";
+export type Area = "localStorage" | "sessionStorage";
 type Name = `${string}.${number}`;
 
 /** Whether a damaged value has been thrown away. */
@@ -23,11 +23,13 @@ export function recall<T>(area: Area, name: Name, sound: Check): T | null {
   return null;
 }
 
-export function remember(area: Area, name: Name, value: unknown): void {
+/** Gives the browser's refusal, if there is one. */
+export function remember(area: Area, name: Name, value: unknown): unknown {
   try {
     if (value === null) window[area].removeItem(`chalklm.${name}`);
     else window[area].setItem(`chalklm.${name}`, JSON.stringify(value));
-  } catch {
-    // See above.
+    return null;
+  } catch (error) {
+    return error;
   }
 }

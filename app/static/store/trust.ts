@@ -1,8 +1,8 @@
 /** Keeps edited code away from other models, and asks before running any that comes from a file or a link. */
 import { signal } from "@preact/signals";
 import { t } from "../strings/code-status.ts";
-import { autosave, latest, setAside, takeUp } from "./autosave.ts";
-import { replaceDraft } from "./code.ts";
+import { showCode, type Code } from "./code.ts";
+import { inHand, letGo, save, takeUp } from "./hand.ts";
 import { model } from "./model.ts";
 import { Problem, report } from "./notices.ts";
 import { ranCode, startPython } from "./python.ts";
@@ -20,23 +20,28 @@ export interface Question {
 
 export const question = signal<Question | null>(null);
 
-async function leavePython(): Promise<typeof latest> {
+/** Both files as one text, to be read before they are agreed to. */
+export const together = ({ code, loop }: Code) =>
+  loop === null ? (code ?? "") : `${code === null ? "" : `# gpt.py\n${code}\n\n`}# train.py\n${loop}`;
+
+/** Gives the id of the model that was in hand. */
+async function leavePython(): Promise<string | null> {
   if (phase.peek() !== "idle") throw new Problem(t("stopFirst"));
-  await autosave();
-  const save = model.peek() && latest;
+  await save();
+  const id = model.peek() && inHand.peek();
   await startPython();
-  return save;
+  return id;
 }
 
 /** If `opening` brings no model into hand, the one from before comes back. */
 async function openAfresh(opening: () => Promise<unknown>): Promise<void> {
-  const save = await leavePython();
+  const id = await leavePython();
   try {
     await opening();
   } finally {
-    if (save && !model.peek()) {
+    if (id && !model.peek()) {
       if (ranCode.peek()) await startPython();
-      await report(() => takeUp(save, true));
+      await report(() => takeUp(id, true));
     }
   }
 }
@@ -48,21 +53,19 @@ export async function openCleanly(opening: () => Promise<unknown>): Promise<void
 
 /** Shows a file's code. On consent, `opening` runs it in a worker that has held nothing else. */
 export function askAboutFile(name: string, code: string, opening: () => Promise<unknown>): void {
-  const run = async () => {
-    setAside();
+  const run = () => {
     ranCode.value = true;
-    await opening();
-    replaceDraft(code);
+    return opening();
   };
   question.value = { name, code, agreed: () => openAfresh(run) };
 }
 
 /** On consent, a link's code goes into the editor, beside a worker that has held nothing. */
-export function askAboutLink(code: string): void {
+export function askAboutLink(linked: Code): void {
   const agreed = async () => {
     await leavePython();
-    setAside();
-    replaceDraft(code);
+    letGo();
+    showCode(linked);
   };
-  question.value = { name: null, code, agreed };
+  question.value = { name: null, code: together(linked), agreed };
 }

@@ -1,56 +1,33 @@
 import { catalogue } from "./catalogue.ts";
 
 export const t = catalogue({
-  device: ["Device", "Laite"],
-  notAsAsked: [
-    "{asked} cannot be used here, so {used} does the work.",
-    "{asked} ei toimi tässä, joten työn tekee {used}.",
-  ],
-  why: ["See why", "Katso syy"],
-  download: ["Download the model", "Lataa malli koneelle"],
-  full: [
-    "The browser’s storage is full, so your model is not being saved. Download it, or delete old saves on the Device page.",
-    "Selaimen tallennustila on täynnä, joten malliasi ei tallenneta. Lataa se koneelle tai poista vanhoja tallennuksia Laite-sivulla.",
-  ],
-  refused: [
-    "This browser does not let the page store anything, so your model is not being saved. Download it before you leave.",
-    "Tämä selain ei anna sivun tallentaa mitään, joten malliasi ei tallenneta. Lataa se koneelle ennen kuin poistut.",
-  ],
-  newer: [
-    "A newer ChalkLM has used this browser’s storage, so your model is not being saved. Download it before you leave.",
-    "Uudempi ChalkLM on käyttänyt selaimen tallennustilaa, joten malliasi ei tallenneta. Lataa se koneelle ennen kuin poistut.",
-  ],
-  damaged: [
-    "That save is damaged, or was made by a newer ChalkLM. The Device page lists the others.",
-    "Tallennus on vioittunut tai tehty uudemmalla ChalkLM:llä. Muut tallennukset ovat Laite-sivulla.",
-  ],
-  discarded: [
-    "A setting or a draft that this browser had stored was damaged, so it has been reset.",
-    "Selaimeen tallennettu asetus tai luonnos oli vioittunut, joten se nollattiin.",
-  ],
-  tooLarge: [
-    "This model is too large to be saved automatically. If you change it, download it before you leave.",
-    "Tämä malli on liian suuri automaattisesti tallennettavaksi. Jos muutat sitä, lataa se koneelle ennen kuin poistut.",
-  ],
-  restored: ["{name} is back, as it was saved at step {step}.", "{name} on palautettu askeleen {step} tallennuksesta."],
-  offer: ["This browser has {name}, saved at step {step}.", "Selaimessa on tallessa {name}, askeleelta {step}."],
-  bringBack: ["Bring it back", "Palauta se"],
-  gone: [
-    "That save has been deleted. The Device page lists the others.",
-    "Tallennus on poistettu. Muut tallennukset ovat Laite-sivulla.",
-  ],
-  deviceLost: [
-    "The graphics card stopped answering, so it was started again.",
-    "Näytönohjain lakkasi vastaamasta, joten se käynnistettiin uudelleen.",
-  ],
-  workerLost: ["Python stopped, so it was started again.", "Python pysähtyi, joten se käynnistettiin uudelleen."],
-  onProcessor: [
-    "This runs on the processor, not on a graphics card, so only small models are quick.",
-    "Laskenta tapahtuu suorittimella eikä näytönohjaimella, joten vain pienet mallit ovat nopeita.",
-  ],
-  onWebGL: [
-    "This runs on WebGL2, which is slower than WebGPU.",
-    "Laskenta tapahtuu WebGL2:lla, joka on WebGPU:ta hitaampi.",
-  ],
-  more: ["Why, and how to get something faster", "Miksi, ja miten saat lisää vauhtia"],
+  device: "Device",
+  notAsAsked: "{asked} cannot be used here, so {used} does the work.",
+  why: "See why",
+  download: "Download the model",
+  full: "The browser’s storage is full, so some of your work is not being saved. Download your model, or delete old ones in Library.",
+  refused:
+    "This browser does not let the page store anything, so your work is not being saved. Download it before you leave.",
+  newer:
+    "A newer ChalkLM has used this browser’s storage, so your work is not being saved. Download it before you leave.",
+  damaged: "That model is damaged, or was saved by a newer ChalkLM. Library lists the others.",
+  discarded: "A setting or a draft that this browser had stored was damaged, so it has been reset.",
+  tooLarge: "This model is too large to be saved automatically. If you change it, download it before you leave.",
+  restored: "{name} is back, as it was saved at step {step}.",
+  offer: "This browser has {name}, saved at step {step}.",
+  bringBack: "Bring it back",
+  gone: "That model has been deleted. Library lists the others.",
+  deviceLost: "The graphics card stopped answering, so it was started again.",
+  workerLost: "Python stopped, so it was started again.",
+  onProcessor: "This runs on the processor, not on a graphics card, so only small models are quick.",
+  onWebGL: "This runs on WebGL2, which is slower than WebGPU.",
+  more: "Why, and how to get something faster",
+  endedTab:
+    "The browser ended this tab while {name} was being brought back, perhaps for lack of memory. It is safe in My models. Close other tabs before you try again.",
+  tunedName: "{name} tuned",
+  unreadable: "Some of what is stored here ({count}) is damaged, or was made by a newer ChalkLM, so it is not listed.",
+  deleteUnreadable: "Delete those",
+  sureUnreadable: "Delete them for good? A newer ChalkLM may be able to open them.",
+  undone: "{earlier} is in hand again. {name} stays in My models, with all its adapters.",
+  sureUndo: "{name} is too large for My models, so its fine-tuning and any adapter added since will be gone. Undo it?",
 });

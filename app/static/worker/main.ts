@@ -1,9 +1,11 @@
 /** The worker: starts Pyodide from bytes that the page hands over, then carries packets both ways. */
-import type { loadPyodide, PyodideAPI } from "pyodide";
+import type { PyodideAPI } from "pyodide";
+import { unpack } from "./archive.ts";
 import type { FromWorker, Packet, Start, ToWorker } from "./messages.ts";
 import { startPulse } from "./pulse.ts";
+import { scheduleCallback } from "./scheduler.ts";
+import { LIBRARY, restoreSnapshot, type Runtime } from "./snapshot.ts";
 
-const SITE_PACKAGES = "/lib/python3.14/site-packages";
 const { port } = globalThis as unknown as { port: MessagePort }; // set by frame.js
 const post = (message: FromWorker, transfer: Transferable[] = []) => port.postMessage(message, transfer);
 const crash = (error: unknown) => post({ kind: "crash", message: String(error) });
@@ -25,36 +27,52 @@ async function module<T>(name: string): Promise<T> {
 }
 
 async function startPyodide(): Promise<PyodideAPI> {
-  const [loader, core, wasm, library, lock] = await Promise.all([
-    module<{ loadPyodide: typeof loadPyodide }>("pyodide.mjs"),
-    module<{ default: never }>("pyodide.asm.mjs"),
-    asset("pyodide.asm.wasm"),
-    asset("python_stdlib.zip"),
+  const compiled = asset("pyodide.asm.wasm").then((bytes) => WebAssembly.compile(bytes));
+  const files = asset("python.pack").then(unpack);
+  files.catch(() => {}); // it is awaited later
+  const [loader, core, lock, header] = await Promise.all([
+    module<{ loadPyodide: Runtime["load"] }>("pyodide.mjs"),
+    module<{ default: Runtime["createMachine"] }>("pyodide.asm.mjs"),
     asset("pyodide-lock.json"),
+    asset("pyodide-snapshot.bin"),
+    compiled,
   ]);
-  // Pyodide takes these two only through fetch, which the sandbox forbids, so we answer in its place.
-  const forbidden = globalThis.fetch;
-  globalThis.fetch = async (url) =>
-    String(url).endsWith(".wasm")
-      ? new Response(wasm, { headers: { "Content-Type": "application/wasm" } })
-      : new Response(library);
+  // Pyodide gets its code through fetch, which the sandbox forbids, and waits for ever if the code is refused.
+  const [{ fetch }, { instantiateStreaming }] = [globalThis, WebAssembly];
+  globalThis.fetch = async () => new Response();
+  WebAssembly.instantiateStreaming = async (_, imports) => {
+    const instance = WebAssembly.instantiate(await compiled, imports);
+    instance.catch(crash);
+    return { module: await compiled, instance: await instance };
+  };
+  const options = { indexURL: "chalklm://runtime/", lockFileContents: new TextDecoder().decode(lock) };
   try {
-    return await loader.loadPyodide({
-      indexURL: "chalklm://runtime/",
-      createPyodideModule: core.default,
-      lockFileContents: new TextDecoder().decode(lock),
-    });
+    return await restoreSnapshot({ load: loader.loadPyodide, createMachine: core.default, options }, header, files);
   } finally {
-    globalThis.fetch = forbidden;
+    [globalThis.fetch, WebAssembly.instantiateStreaming] = [fetch, instantiateStreaming];
+  }
+}
+
+/** WebKit alone offers a sandboxed worker Cache storage. A worker that this one made would be offered it afresh. */
+async function giveUpStorage(): Promise<void> {
+  try {
+    await caches.keys();
+  } catch {
+    return;
+  }
+  for (let scope = globalThis; scope; scope = Object.getPrototypeOf(scope)) {
+    for (const name of ["caches", "Worker"]) Reflect.deleteProperty(scope, name);
   }
 }
 
 type Receiver = (json: string, blobs: Packet["blobs"]) => void;
 
 async function start({ entry, files }: Start): Promise<Receiver> {
-  const [pyodide, ...packages] = await Promise.all([startPyodide(), asset("numpy.zip"), asset("chalklm.zip")]);
-  const unpack = (archive: ArrayBuffer) => pyodide.unpackArchive(archive, "zip", { extractDir: SITE_PACKAGES });
-  packages.forEach(unpack);
+  const [pyodide] = await Promise.all([startPyodide(), giveUpStorage()]);
+  pyodide.pyimport("chalklm.browser.snapshot").wake();
+  if (/^(?!.*Chrome).*Safari/.test(navigator.userAgent)) {
+    pyodide.pyimport("pyodide.webloop").scheduleCallback = scheduleCallback;
+  }
   for (const [name, content] of Object.entries(files)) {
     const path = `/home/pyodide/${name}`;
     pyodide.FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
@@ -64,7 +82,8 @@ async function start({ entry, files }: Start): Promise<Receiver> {
   return pyodide.pyimport(entry).start({
     ...Object.assign({}, ...Object.values(bridges)),
     module,
-    install: async (project: string) => unpack(await asset(`${project}.zip`)),
+    install: async (project: string) =>
+      pyodide.unpackArchive(await asset(`${project}.zip`), "zip", { extractDir: `${LIBRARY}/site-packages` }),
     post: (json: string, blobs: ArrayBufferView[]) =>
       post(
         { kind: "packet", json, blobs },

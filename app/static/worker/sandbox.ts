@@ -1,5 +1,6 @@
 /** Starts Python where it can reach no cookie, storage or network, and hands it the bytes that it needs. */
 import frameScript from "./frame.js?raw";
+import Inflater from "./inflate.ts?worker";
 import workerUrl from "./main.ts?worker&url";
 import type { FromWorker, Packet, Start, ToWorker } from "./messages.ts";
 import { watchPulse } from "./pulse.ts";
@@ -10,7 +11,8 @@ const built = import.meta.glob<string>("../../../build/runtime/*", { query: "?ur
 const ASSETS = new Map(Object.entries(built).map(([path, url]) => [path.slice(path.lastIndexOf("/") + 1), url]));
 
 /** What every worker asks for. They are fetched while it is still being made. */
-const FIRST = /^(pyodide[.-]|(python_stdlib|numpy|chalklm)\.zip$)/;
+const FIRST = /^(pyodide[.-]|python\.pack$)/;
+const LAUNCH_MS = 30_000;
 
 async function download(url: string): Promise<ArrayBuffer> {
   const response = await fetch(url);
@@ -18,9 +20,20 @@ async function download(url: string): Promise<ArrayBuffer> {
   return response.arrayBuffer();
 }
 
+/** A pack holds its own compression, which not every web host would add. */
+function downloadPack(url: string): Promise<ArrayBuffer | null> {
+  const worker = new Inflater();
+  worker.postMessage(url);
+  return new Promise<ArrayBuffer | null>((resolve) => {
+    worker.onmessage = ({ data }) => resolve(data);
+    worker.onerror = () => resolve(null);
+  }).finally(() => worker.terminate());
+}
+
 async function asset(name: string): Promise<ArrayBuffer | null> {
   const url = ASSETS.get(name);
-  return url ? download(url).catch(() => null) : null;
+  if (!url) return null;
+  return name.endsWith(".pack") ? downloadPack(url) : download(url).catch(() => null);
 }
 
 export interface Listener {
@@ -35,6 +48,8 @@ export class Sandbox {
   private readonly failures = new MessageChannel(); // the frame's word on a worker that cannot speak
   private readonly fetched = new Map<string, Promise<ArrayBuffer | null>>();
   private stopWatching?: () => void;
+  private silence?: number;
+  private closed = false;
 
   constructor(
     start: Start,
@@ -44,11 +59,12 @@ export class Sandbox {
     this.post({ kind: "start", ...start });
     this.frame.hidden = true;
     this.frame.sandbox.add("allow-scripts");
+    this.frame.allow = "cross-origin-isolated *";
     this.frame.srcdoc = `<meta http-equiv="Content-Security-Policy" content="${POLICY}"><script>${frameScript}</script>`;
     const loaded = new Promise((resolve) => this.frame.addEventListener("load", resolve));
     document.body.append(this.frame);
     Promise.all([download(workerUrl), loaded]).then(
-      ([source]) => this.frame.contentWindow?.postMessage(source, "*", [this.channel.port2, this.failures.port2]),
+      ([source]) => this.launch(source),
       (error) => listener.crash(String(error)),
     );
     for (const name of ASSETS.keys()) if (FIRST.test(name)) this.fetched.set(name, asset(name));
@@ -60,10 +76,20 @@ export class Sandbox {
 
   /** Ends the worker, even in an endless loop. */
   close(): void {
+    this.closed = true;
+    clearTimeout(this.silence);
     this.stopWatching?.();
     this.channel.port1.close();
     this.failures.port1.close();
     this.frame.remove();
+  }
+
+  /** A frame whose script is blocked, by a web host's policy or an extension, reports nothing. */
+  private launch(source: ArrayBuffer): void {
+    if (this.closed) return;
+    this.frame.contentWindow?.postMessage(source, "*", [this.channel.port2, this.failures.port2]);
+    const blocked = () => this.listener.crash("this browser or web host allows no script in a sandboxed frame");
+    this.silence = window.setTimeout(blocked, LAUNCH_MS);
   }
 
   private post(message: ToWorker, transfer: Transferable[] = []): void {
@@ -71,6 +97,7 @@ export class Sandbox {
   }
 
   private async receive(message: FromWorker): Promise<void> {
+    clearTimeout(this.silence);
     if (message.kind === "packet") this.listener.packet(message);
     else if (message.kind === "ready") this.listener.ready();
     else if (message.kind === "crash") this.listener.crash(String(message.message));

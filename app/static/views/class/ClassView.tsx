@@ -1,23 +1,41 @@
 import { Form } from "../../components/Form.tsx";
 import { Icon } from "../../components/Icon.tsx";
-import { Notice } from "../../components/Notice.tsx";
 import { Card, Intro } from "../../components/Page.tsx";
-import { invited, pupil, type Pupil } from "../../store/access.ts";
-import { attempt } from "../../store/notices.ts";
+import { Slot } from "../../components/Slot.tsx";
+import { route } from "../../shell/views.ts";
+import { pupil, type Pupil } from "../../store/access.ts";
+import { phase } from "../../store/run.ts";
+import { hasServer } from "../../store/server.ts";
 import { t } from "../../strings/class.ts";
 import "./class.css";
 import { Work } from "./Files.tsx";
-import { Join } from "./Join.tsx";
+import { Codes, Join, LessonFile, Offer, offered, useLinkedLesson } from "./Join.tsx";
 import { takeSettings, takeText } from "./lesson.ts";
-import { leave } from "./member.ts";
+import { openLocker } from "./lockers.ts";
+import { leave, personalCode, token } from "./member.ts";
 import { dropUnsent, unsent } from "./outbox.ts";
 import { Sent } from "./Sent.tsx";
+import { sendSheets } from "./sheets.ts";
 
-async function leaveIfSure(): Promise<void> {
-  const code = pupil.peek()!.personal_code;
-  if (!confirm(t("sureLeave", { code }) + (unsent.peek().length ? ` ${t("unsentLost")}` : ""))) return;
+async function leaveIfSure(erase: boolean): Promise<void> {
+  const code = personalCode.peek();
+  const back = code ? t("sureLeave", { code }) : t(token.peek() ? "sureLeaveRenewed" : "sureShut");
+  if (!confirm((erase ? t("sureWipe") : back) + (unsent.peek().length ? ` ${t("unsentLost")}` : ""))) return;
   await dropUnsent();
-  await leave();
+  await sendSheets();
+  await leave(erase);
+}
+
+function Leaving({ nickname }: { nickname: string }) {
+  return (
+    <Card title={t("sharedLaptop")}>
+      <p>{t("leaveHint", { name: nickname })}</p>
+      <div class="row">
+        <Form quiet action={t("leave")} onSubmit={() => leaveIfSure(false)} />
+        <Form quiet action={t("wipe")} ready={phase.value === "idle"} onSubmit={() => leaveIfSure(true)} />
+      </div>
+    </Card>
+  );
 }
 
 async function resetLesson(): Promise<void> {
@@ -26,20 +44,25 @@ async function resetLesson(): Promise<void> {
   location.hash = "train";
 }
 
-function Member({ membership, personal_code }: Pupil) {
-  const { dataset, settings } = membership.lesson;
-  const leaving = { label: t("leave"), run: () => attempt(leaveIfSure) };
+function PersonalCode() {
+  return (
+    <Card title={t("personalCode")}>
+      {personalCode.value && (
+        <p class="class-code" data-testid="personal-code">
+          {personalCode.value}
+        </p>
+      )}
+      <p>{t(personalCode.value ? "writeDown" : "codeRenewed")}</p>
+    </Card>
+  );
+}
+
+function Member({ token, membership: { nickname, lesson } }: Pupil) {
   return (
     <>
-      <Intro title={t("welcome", { name: membership.nickname })} lead={t("memberLead")} />
-      {invited.value && <Notice kind="warning" text={t("alreadyIn")} action={leaving} />}
+      <Intro title={t("welcome", { name: nickname })} lead={t(token ? "memberLead" : "handInByFile")} />
       <div class="columns">
-        <Card title={t("personalCode")}>
-          <p class="class-code" data-testid="personal-code">
-            {personal_code}
-          </p>
-          <p>{t("writeDown")}</p>
-        </Card>
+        {token && <PersonalCode />}
         <Card title={t("lesson")}>
           <p>{t("lessonHint")}</p>
           <div class="row">
@@ -47,21 +70,32 @@ function Member({ membership, personal_code }: Pupil) {
               {t("toLesson")} <Icon name="arrow" />
             </a>
           </div>
-          {(dataset || Object.keys(settings).length > 0) && (
+          {(lesson.dataset || Object.keys(lesson.settings).length > 0) && (
             <Form quiet action={t("resetLesson")} onSubmit={resetLesson} />
           )}
         </Card>
+        {!token && <LessonFile />}
       </div>
-      <Work />
-      <Sent />
-      <Card title={t("sharedLaptop")}>
-        <p>{t("leaveHint")}</p>
-        <Form quiet action={t("leave")} onSubmit={leaveIfSure} />
-      </Card>
+      {hasServer.value && <Codes />}
+      {token && (
+        <>
+          <Work />
+          <Slot name="class-member" />
+          <Sent />
+        </>
+      )}
     </>
   );
 }
 
 export default function ClassView() {
-  return pupil.value ? <Member key={pupil.value.token} {...pupil.value} /> : <Join />;
+  useLinkedLesson(route.value[1] === "lesson" ? route.value[2] : undefined);
+  const nickname = pupil.value?.membership.nickname ?? openLocker()?.nickname;
+  if (offered.value) return <Offer handout={offered.value} />;
+  return (
+    <>
+      {pupil.value ? <Member key={pupil.value.token} {...pupil.value} /> : <Join />}
+      {nickname !== undefined && <Leaving nickname={nickname} />}
+    </>
+  );
 }

@@ -7,7 +7,8 @@ import { fileOf, pathOf, type Kind } from "../../store/api.ts";
 import { isHidden } from "../../store/access.ts";
 import { listDatasets, source, type Dataset } from "../../store/data.ts";
 import { saveFile } from "../../store/files.ts";
-import { model, openCheckpoint } from "../../store/model.ts";
+import { openCheckpoint } from "../../store/library.ts";
+import { masked } from "../../store/masking.ts";
 import { attempt } from "../../store/notices.ts";
 import { usePolled } from "../../store/polling.ts";
 import { phase } from "../../store/run.ts";
@@ -17,6 +18,7 @@ import { backUp, deleteBackup, readDesk, restore } from "./backup.ts";
 import { api, pupilId } from "./member.ts";
 import { openThen } from "./opening.ts";
 import { delivered } from "./outbox.ts";
+import { borrow, ownModel } from "./owning.ts";
 
 const EVERY_MS = 10_000;
 
@@ -80,19 +82,22 @@ function OwnFiles({ models, texts, refresh }: Found & { refresh: () => void }) {
   return rows.length ? <Table label={t("myFiles")} {...{ head, rows }} /> : <p class="muted">{t("noFiles")}</p>;
 }
 
-function Gallery({ models }: Found) {
+async function openPublished(file: StoredFile): Promise<void> {
+  const name = file.nickname ?? "";
+  if (ownModel.peek() && !confirm(t("sureOpen", { name: masked(name) }))) return;
   const talk = async () => void (location.hash = isHidden("talk") ? "train" : "talk");
+  const theirs = file.pupil_id !== pupilId.peek();
+  await (theirs ? borrow(await fetchModel(file), name, talk) : openThen(await fetchModel(file), talk));
+}
+
+function Gallery({ models }: Found) {
   const rows = models
     .filter(({ published }) => published)
     .map((file) => [
-      <bdi key="name">{file.nickname}</bdi>,
-      file.edited ? `${file.name} (${t("edited")})` : file.name,
+      <bdi key="name">{masked(file.nickname ?? "")}</bdi>,
+      masked(file.edited ? `${file.name} (${t("edited")})` : file.name),
       formatCount(file.parameters),
-      <button
-        key="open"
-        disabled={phase.value !== "idle"}
-        onClick={() => attempt(async () => openThen(await fetchModel(file), talk))}
-      >
+      <button key="open" disabled={phase.value !== "idle"} onClick={() => attempt(() => openPublished(file))}>
         {t("open")}
       </button>,
     ]);
@@ -102,7 +107,7 @@ function Gallery({ models }: Found) {
 
 export function Work() {
   const { answer, problem, refresh } = usePolled(look, EVERY_MS, [delivered.value]);
-  const working = model.value !== null || typeof source.value !== "string";
+  const working = ownModel.value !== null || typeof source.value !== "string";
   const bringBack = async () => (!working || confirm(t("sureRestore"))) && restore();
   const erase = () => deleteBackup().then(refresh);
   return (

@@ -1,4 +1,4 @@
-import { openCheckpoint } from "../../store/model.ts";
+import { openCheckpoint } from "../../store/library.ts";
 import { question } from "../../store/trust.ts";
 
 /** Opens a checkpoint, then goes on. If it has its own code, both wait for consent, which may never come. */

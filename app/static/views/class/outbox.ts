@@ -2,7 +2,6 @@
 import { computed, signal } from "@preact/signals";
 import type { DBSchema, IDBPDatabase } from "idb";
 import { newId, readAll, withDatabase } from "../../store/database.ts";
-import { checkpointFile } from "../../store/model.ts";
 import { notify } from "../../store/notices.ts";
 import { Refusal } from "../../store/server.ts";
 import { having, instanceOf, number, oneOf, text } from "../../store/shapes.ts";
@@ -82,9 +81,8 @@ async function sendNext(): Promise<void> {
   await sendNext();
 }
 
-export async function handIn(): Promise<void> {
-  const [pupil, file] = [String(pupilId.peek()), await checkpointFile()];
-  const content = await file.arrayBuffer();
+export async function post(file: File): Promise<void> {
+  const [pupil, content] = [String(pupilId.peek()), await file.arrayBuffer()];
   const parcel = { version: VERSION, id: newId(), pupil, time: Date.now(), name: file.name, content };
   await store((database) => database.put("parcels", parcel, parcel.id));
   parcels.value = [...parcels.peek(), parcel];

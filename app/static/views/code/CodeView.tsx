@@ -4,7 +4,6 @@ import { Launcher } from "../train/Launcher.tsx";
 import { LossCard } from "../train/LossCard.tsx";
 import { SampleBoard } from "../train/SampleBoard.tsx";
 import "../train/train.css";
-import { Console } from "./Console.tsx";
 import { FileCard } from "./FileCard.tsx";
 
 export default function CodeView() {
@@ -19,7 +18,6 @@ export default function CodeView() {
           <SampleBoard />
         </div>
       </div>
-      <Console />
     </>
   );
 }

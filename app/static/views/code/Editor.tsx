@@ -1,10 +1,10 @@
 /** CodeMirror, set up for Python. */
-import { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
 import { bracketMatching, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Compartment, EditorState } from "@codemirror/state";
+import { Compartment, EditorState, Transaction } from "@codemirror/state";
 import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import type { RefObject } from "preact";
@@ -77,7 +77,7 @@ export function Editor(props: Props) {
       changes: { from: 0, to: doc.length, insert: text },
       selection: { anchor: 0 },
       userEvent: "replace",
-      annotations: isolateHistory.of("full"),
+      annotations: Transaction.addToHistory.of(false), // or undoing would type one edit over another
     });
     view.current!.scrollDOM.scrollTop = 0;
   }, [text]);

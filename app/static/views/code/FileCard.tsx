@@ -1,66 +1,98 @@
-/** The editor, with its examples and what checking has found. */
+/** The editor, with its two files, their examples and edits, and what checking has found. */
 import type { EditorView } from "@codemirror/view";
 import { useSignalEffect } from "@preact/signals";
-import { useRef, useState } from "preact/hooks";
-import { SelectField } from "../../components/Field.tsx";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { CopyField } from "../../components/CopyField.tsx";
 import { Fold } from "../../components/Fold.tsx";
 import { Icon } from "../../components/Icon.tsx";
-import type { Remark } from "../../protocol/code.generated.ts";
-import { useAnswer } from "../../store/asking.ts";
-import { checkDraft, desk, edit, replaceDraft, review } from "../../store/code.ts";
-import { EXAMPLES, NAMES, ORIGINAL } from "../../store/examples.ts";
+import "../../components/tabs.css";
+import type { ModelInfo } from "../../protocol/model.generated.ts";
+import { checkCode, code, edit, fileOf, FILES, isEdited, review, sameCode, show, showCode } from "../../store/code.ts";
+import { plan } from "../../store/choices.ts";
+import type { Code, CodeFile } from "../../store/code.ts";
+import { MODEL_FILES, ORIGINAL } from "../../store/examples.ts";
 import { saveFile } from "../../store/files.ts";
 import { model } from "../../store/model.ts";
-import { attempt, notify } from "../../store/notices.ts";
-import { call } from "../../store/python.ts";
+import { attempt } from "../../store/notices.ts";
+import { oneOf } from "../../store/shapes.ts";
+import { choice } from "../../store/workspace/drafts.ts";
 import { t } from "../../strings/code.ts";
-import { Editor, goToLine, type Mark } from "./Editor.tsx";
+import { translated } from "../../strings/python.ts";
+import { Editor, goToLine } from "./Editor.tsx";
+import { marksOf, useReading } from "./remarks.ts";
 import { Tools } from "./Tools.tsx";
+import { Versions } from "./Versions.tsx";
 
-const PAUSE_MS = 900;
+const DOWNLOADS = { code: "model.py", loop: "train.py" };
 
-/** What Python sees in the draft without running it, once the typing has paused. */
-function useReading(draft: string | null): Remark[] {
-  const ask = async () => ({ source: draft, remarks: await call("code.read", { source: draft! }) });
-  const { answer } = useAnswer(draft === null ? null : ask, [draft], PAUSE_MS);
-  return answer?.source === draft ? answer.remarks : [];
+const tab = choice<CodeFile>("file", "code", oneOf("code", "loop"));
+
+/** The files come after the #, so no server sees them. */
+function linkToCode({ code, loop }: Code): string {
+  const parts = [code ?? "", ...(loop === null ? [] : [loop])];
+  const encoded = parts.map((source) => encodeURIComponent(source.replace(/\p{Surrogate}/gu, "\ufffd")));
+  return new URL(`${location.pathname}#code/${encoded.join("/")}`, location.href).href;
 }
 
-function marksOf({ line, severity, text, related }: Remark): Mark[] {
-  if (!line) return [];
-  const others = related.map((other): Mark => ({ line: other, severity: "info", text: t("related", { line }) }));
-  return [{ line, severity, text }, ...others];
+/** The next run's recipe chooses the original model file. */
+const architecture = () => plan.value?.config.architecture ?? "gpt";
+const originalOf = (file: CodeFile) => (file === "code" ? MODEL_FILES[architecture()] : ORIGINAL[file]);
+const nameOf = (file: CodeFile) => (file === "code" ? `${architecture()}.py` : FILES[file]);
+
+/** The text of the file that a model runs. */
+const runBy = (held: ModelInfo, file: CodeFile) =>
+  held[file] ?? (file === "code" ? MODEL_FILES[held.config.architecture] : ORIGINAL[file]);
+
+function showRunning(held: ModelInfo, file: CodeFile): void {
+  const source = runBy(held, file);
+  if (held[file] !== null || source === originalOf(file)) showCode({ [file]: held[file] });
+  else show(file, { example: { name: held.config.architecture, source } });
 }
 
-function offerLink(source: string): void {
-  const href = `${location.pathname}#code/${encodeURIComponent(source.replace(/\p{Surrogate}/gu, "\ufffd"))}`;
-  notify({ kind: "success", text: t("linkReady"), action: { label: "model.py", href } });
-  scrollTo(0, 0);
+function FileTabs() {
+  return (
+    <div class="tabs" role="group" aria-label={t("files")}>
+      {(Object.keys(FILES) as CodeFile[]).map((file) => (
+        <button key={file} aria-pressed={file === tab.value} onClick={() => (tab.value = file)}>
+          <code>{nameOf(file)}</code> <small>{t(code.value[file] === null ? `${file}Job` : `${file}Edited`)}</small>
+        </button>
+      ))}
+    </div>
+  );
 }
 
 export function FileCard() {
-  const { draft, shelved } = desk.value;
+  const [file, files, held] = [tab.value, code.value, model.value];
+  const source = files[file];
+  const running = held && runBy(held, file) === (source ?? originalOf(file));
   const handle = useRef<EditorView | null>(null);
   const [checking, setChecking] = useState(false);
-  const read = useReading(draft);
-  const checked = review.value?.source === draft ? review.value : null;
-  const remarks = checked?.remarks ?? read;
-  const held = model.value;
+  const [linking, setLinking] = useState(false);
+  const [pointed, setPointed] = useState<{ line: number } | null>(null);
+  const read = useReading(source, file);
+  const checked = review.value && sameCode(review.value.of, files) ? review.value : null;
+  const remarks =
+    checked?.remarks.map((each) => ({ ...each, at: fileOf(each) })) ?? read.map((each) => ({ ...each, at: file }));
 
+  function point(at: CodeFile, line: number): void {
+    tab.value = at;
+    setPointed({ line });
+  }
+  useEffect(() => void (pointed && goToLine(handle.current!, pointed.line)), [pointed]);
   useSignalEffect(() => {
-    const [first] = review.value?.source === desk.peek().draft ? review.value.remarks : [];
-    if (first?.severity === "error" && first.line) goToLine(handle.current!, first.line);
+    const [first] = review.value && sameCode(review.value.of, code.peek()) ? review.value.remarks : [];
+    if (first?.severity === "error" && first.line) point(fileOf(first), first.line);
   });
 
   async function check() {
     setChecking(true);
-    await attempt(checkDraft);
+    await attempt(checkCode);
     setChecking(false);
   }
 
   function status(): string {
     if (checking) return t("checking");
-    if (draft === null) return t("isOriginal");
+    if (!isEdited(files)) return t("isOriginal");
     if (!checked) return t("unchecked");
     const { parameters: count, original_parameters: original } = checked;
     return count === null ? "" : t("sound", { count, original });
@@ -68,37 +100,31 @@ export function FileCard() {
 
   return (
     <section class="card model-file">
-      <div class="row action">
-        <SelectField
-          label={t("example")}
-          value={NAMES.find((name) => EXAMPLES.get(name) === draft) ?? ""}
-          options={[{ value: "", label: t("choose") }, ...NAMES.map((name) => ({ value: name, label: t(name) }))]}
-          onChange={(name) => name && replaceDraft(EXAMPLES.get(name)!)}
-        />
-        <button onClick={check}>{t("check")}</button>
-        <button disabled={draft === null} onClick={() => replaceDraft(null)}>
-          {t("original")}
-        </button>
-      </div>
+      <FileTabs />
+      <Versions file={file} />
       <Editor
-        label={t("editor")}
-        text={draft ?? ORIGINAL}
-        marks={remarks.flatMap(marksOf)}
-        onChange={(text) => edit(text === ORIGINAL ? null : text)}
+        key={file}
+        label={t(`${file}Editor`)}
+        text={source ?? originalOf(file)}
+        marks={remarks.filter(({ at }) => at === file).flatMap(marksOf)}
+        onChange={(text) => edit(file, text === originalOf(file) ? null : text)}
         onCheck={check}
         handle={handle}
       />
       <div class="findings" aria-live="polite">
-        {remarks.map(({ severity, line, text }) => (
-          <p key={`${line} ${text}`} class={`notice ${severity}`} data-testid={`code-${severity}`}>
-            {line && <button onClick={() => goToLine(handle.current!, line)}>{t("line", { line })}</button>}
-            <span>{text}</span>
+        {remarks.map(({ severity, line, text, at }) => (
+          <p key={`${at} ${line} ${text}`} class={`notice ${severity}`} data-testid={`code-${severity}`}>
+            {line && (
+              <button onClick={() => point(at, line)}>
+                {t(at === file ? "line" : "lineOf", { line, file: nameOf(at) })}
+              </button>
+            )}
+            <span>{translated(text)}</span>
           </p>
         ))}
         <p class="row" data-testid="code-status">
-          {status() && <strong>{status()}</strong>}{" "}
-          {held && <span>{t(held.code === draft ? "running" : "notRunning")}</span>}
-          {held && held.code !== draft && <button onClick={() => replaceDraft(held.code)}>{t("showRunning")}</button>}
+          {status() && <strong>{status()}</strong>} {held && <span>{t(running ? "running" : "notRunning")}</span>}
+          {held && !running && <button onClick={() => showRunning(held, file)}>{t("showRunning")}</button>}
         </p>
       </div>
       {checked?.printed && (
@@ -107,16 +133,20 @@ export function FileCard() {
         </pre>
       )}
       <div class="row">
-        {shelved !== null && shelved !== draft && (
-          <button onClick={() => replaceDraft(shelved, true)}>{t("shelved")}</button>
-        )}
-        <button class="quiet" onClick={() => saveFile("model.py", draft ?? ORIGINAL, "text/x-python")}>
-          <Icon name="download" /> {t("download")}
+        <button onClick={check}>{t("check")}</button>
+        <button disabled={source === null} onClick={() => show(file, {})}>
+          {t("original")}
         </button>
-        <button class="quiet" disabled={draft === null} onClick={() => offerLink(draft!)}>
+        <button class="quiet" onClick={() => saveFile(DOWNLOADS[file], source ?? originalOf(file), "text/x-python")}>
+          <Icon name="download" /> {t("download", { file: DOWNLOADS[file] })}
+        </button>
+        <button class="quiet" disabled={!isEdited(files)} aria-expanded={linking} onClick={() => setLinking(!linking)}>
           {t("link")}
         </button>
       </div>
+      {linking && isEdited(files) && (
+        <CopyField label={t("address")} hint={t("linkHint")} action={t("copy")} address={linkToCode(files)} />
+      )}
       <small>{t("keys")}</small>
       <Fold title={t("tools")}>
         <Tools />

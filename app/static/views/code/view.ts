@@ -1,4 +1,4 @@
 import type { View } from "../../shell/views.ts";
 import { t } from "../../strings/code-status.ts";
 
-export default { order: 11, title: () => t("name"), load: () => import("./CodeView.tsx") } satisfies View;
+export default { order: 6, title: () => t("name"), load: () => import("./CodeView.tsx") } satisfies View;

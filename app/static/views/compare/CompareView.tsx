@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
-import { Notice } from "../../components/Notice.tsx";
 import { Intro } from "../../components/Page.tsx";
 import { Unreadable } from "../../components/Unreadable.tsx";
-import { forget, loadRuns, runs, unreadableRuns, unstored } from "../../store/kept.ts";
+import { attempt } from "../../store/notices.ts";
+import { runs } from "../../store/workspace/records.ts";
 import { t } from "../../strings/compare.ts";
 import { t as shellText } from "../../strings/shell.ts";
 import "./compare.css";
@@ -12,13 +12,12 @@ import { RunTable } from "./RunTable.tsx";
 
 export default function CompareView() {
   const [loaded, setLoaded] = useState(false);
-  useEffect(() => void loadRuns().then(() => setLoaded(true)), []);
+  useEffect(() => void runs.ready.then(() => setLoaded(true)), []);
   return (
     <>
       <Intro title={t("title")} lead={t("lead")} />
-      {unstored.value && <Notice kind="warning" text={t("unstored")} />}
-      <Unreadable ids={unreadableRuns.value} remove={forget} />
-      {runs.value.length > 0 ? (
+      <Unreadable ids={runs.unreadable.value} remove={(id) => attempt(() => runs.remove(id))} />
+      {runs.entries.value.length > 0 ? (
         <>
           <Overlay />
           <Differences />

@@ -4,12 +4,12 @@ import { SelectField } from "../../components/Field.tsx";
 import { Icon } from "../../components/Icon.tsx";
 import { Notice } from "../../components/Notice.tsx";
 import { Card } from "../../components/Page.tsx";
-import type { Run } from "../../store/kept.ts";
+import type { Run } from "../../store/workspace/records.ts";
 import { attempt } from "../../store/notices.ts";
 import { t } from "../../strings/compare.ts";
 import { saveTable } from "./csv.ts";
 import { across, curves, drawn, lineKey, linesOf, nameOf } from "./drawn.ts";
-import { comparable } from "./facts.ts";
+import { comparable, isPostTraining } from "./facts.ts";
 import { savePicture } from "./picture.ts";
 
 export function RunKey({ run, colour }: { run: Run; colour: string }) {
@@ -69,6 +69,7 @@ export function Overlay() {
         <p class="chart blank">{t("chartEmpty")}</p>
       )}
       {!comparable(runs) && <Notice kind="warning" text={t("unlike")} />}
+      {runs.some(isPostTraining) && <Notice kind="warning" text={t("postTraining")} />}
     </Card>
   );
 }

@@ -1,8 +1,10 @@
 import { NumberField } from "../../components/Field.tsx";
 import { Icon } from "../../components/Icon.tsx";
 import { Card } from "../../components/Page.tsx";
-import { forget, keep, LONGEST_NAME, runs, type Run } from "../../store/kept.ts";
-import { recording } from "../../store/recording.ts";
+import { LONGEST_NAME, runs, type Run } from "../../store/workspace/records.ts";
+import { modelId } from "../../store/hand.ts";
+import { attempt } from "../../store/notices.ts";
+import { phase } from "../../store/run.ts";
 import { formatNumber, formatSeconds } from "../../strings/catalogue.ts";
 import { t } from "../../strings/compare.ts";
 import { formatLoss } from "../../strings/figures.ts";
@@ -10,12 +12,6 @@ import { COLOURS, drawn, nameOf, tick } from "./drawn.ts";
 import { energyOf, LAPTOP_WATTS, setWatts, typedWatts } from "./energy.ts";
 
 const HEADINGS = ["name", "text", "steps", "training", "validation", "time", "energy"] as const;
-
-/** The mean over the last twentieth of the run, since one batch's loss is noisy. */
-function lateLoss(losses: Float32Array): number | null {
-  const late = losses.slice(-Math.ceil(losses.length / 20)).filter(Number.isFinite);
-  return late.length ? late.reduce((sum, loss) => sum + loss, 0) / late.length : null;
-}
 
 function Row({ run }: { run: Run }) {
   const { id, number, losses } = run;
@@ -34,16 +30,16 @@ function Row({ run }: { run: Run }) {
           />
           <input
             aria-label={t("nameOf", { number })}
-            value={run.name}
+            defaultValue={run.name}
             placeholder={t("run", { number })}
             maxLength={LONGEST_NAME}
-            onInput={({ currentTarget }) => keep({ ...run, name: currentTarget.value })}
+            onInput={({ currentTarget }) => runs.change(id, { name: currentTarget.value })}
           />
         </div>
       </th>
       <td>{String(run.facts.text)}</td>
       <td>{formatNumber(losses.length)}</td>
-      <td>{formatLoss(lateLoss(losses))}</td>
+      <td>{formatLoss(run.loss)}</td>
       <td>{formatLoss(run.validation.at(-1)?.[1])}</td>
       <td>{formatSeconds(seconds)}</td>
       <td>{energyOf(seconds)}</td>
@@ -51,11 +47,11 @@ function Row({ run }: { run: Run }) {
         <button
           class="quiet icon-only"
           aria-label={t("deleteRun", { name })}
-          disabled={recording.value === id}
+          disabled={modelId.value === id && phase.value !== "idle"}
           onClick={({ currentTarget }) => {
             if (!confirm(t("sure", { name }))) return;
             currentTarget.closest<HTMLElement>(".run-table")!.focus(); // or the keyboard would lose its place
-            forget(id);
+            void attempt(() => runs.remove(id));
           }}
         >
           <Icon name="close" />
@@ -83,7 +79,7 @@ export function RunTable() {
             </tr>
           </thead>
           <tbody>
-            {runs.value.map((run) => (
+            {runs.entries.value.map((run) => (
               <Row key={run.id} run={run} />
             ))}
           </tbody>

@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import { saveFile } from "../../store/files.ts";
-import type { Run } from "../../store/kept.ts";
+import type { Run } from "../../store/workspace/records.ts";
 import { nameOf } from "./drawn.ts";
 
 const COLUMNS = ["run", "step", "seconds", "loss", "validation_loss"];

@@ -1,21 +1,27 @@
 /** Which runs are drawn, in which colours, and against what. */
-import { computed, signal } from "@preact/signals";
+import { computed } from "@preact/signals";
 import { thinned, type Line } from "../../components/Chart.tsx";
-import { runs, type Run } from "../../store/kept.ts";
+import { having, listOf, oneOf, text } from "../../store/shapes.ts";
+import { choice } from "../../store/workspace/drafts.ts";
+import { runs, type Run } from "../../store/workspace/records.ts";
 import { t } from "../../strings/compare.ts";
 
 export const COLOURS = [1, 2, 3, 4, 5, 6].map((n) => `--series-${n}`);
 const AT_FIRST = 3;
 
-export const across = signal("steps" as "steps" | "seconds");
-export const curves = signal("both" as "both" | "training" | "validation");
+export const across = choice<"steps" | "seconds">("across", "steps", oneOf("steps", "seconds"));
+export const curves = choice<"both" | "training" | "validation">(
+  "curves",
+  "both",
+  oneOf("both", "training", "validation"),
+);
 
 /** Each drawn run's id and colour, in the order that they were ticked. A run keeps its colour while it is drawn. */
-const ticked = signal<{ id: string; colour: string }[]>([]);
+const ticked = choice<{ id: string; colour: string }[]>("drawn", [], listOf(having({ id: text, colour: text })));
 
 /** Oldest first. */
 export const drawn = computed(() =>
-  runs.value.toReversed().flatMap((run) => {
+  runs.entries.value.toReversed().flatMap((run) => {
     const colour = ticked.value.find(({ id }) => id === run.id)?.colour;
     return colour ? [{ run, colour }] : [];
   }),
@@ -23,16 +29,19 @@ export const drawn = computed(() =>
 
 /** When every colour is taken, the run that was ticked first gives way. */
 export function tick(id: string, on: boolean): void {
-  const others = ticked.peek().filter((each) => each.id !== id && runs.peek().some((run) => run.id === each.id));
+  const others = ticked
+    .peek()
+    .filter((each) => each.id !== id && runs.entries.peek().some((run) => run.id === each.id));
   const staying = on ? others.slice(1 - COLOURS.length) : others;
   const colour = COLOURS.find((free) => !staying.some((each) => each.colour === free))!;
   ticked.value = on ? [...staying, { id, colour }] : staying;
 }
 
-const seen = new Set<string>();
-runs.subscribe((all) => {
-  const unseen = all.filter(({ id }) => !seen.has(id));
-  for (const { id } of unseen) seen.add(id);
+/** A run is drawn when it first appears. */
+const seen = choice<string[]>("seen-runs", [], listOf(text));
+runs.entries.subscribe((all) => {
+  const unseen = all.filter(({ id }) => !seen.peek().includes(id));
+  if (unseen.length) seen.value = all.map(({ id }) => id);
   for (const { id } of unseen.slice(0, AT_FIRST).reverse()) tick(id, true);
 });
 

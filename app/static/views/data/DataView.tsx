@@ -1,6 +1,7 @@
 import { Intro } from "../../components/Page.tsx";
 import { summary } from "../../store/data.ts";
 import { t } from "../../strings/data.ts";
+import { OldBook } from "./OldBook.tsx";
 import "./data.css";
 import { Preview } from "./Preview.tsx";
 import { SizeWarning } from "./SizeWarning.tsx";
@@ -12,6 +13,7 @@ export default function DataView() {
   return (
     <>
       <Intro title={t("title")} lead={t("lead")} />
+      <OldBook />
       <div class="columns">
         <Sources />
         <Preview />

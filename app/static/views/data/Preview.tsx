@@ -4,7 +4,9 @@ import type { DataSummary, Passage } from "../../protocol/data.generated.ts";
 import { reading, summary } from "../../store/data.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/data.ts";
+import { translated } from "../../strings/python.ts";
 import { ReadChoices } from "./ReadChoices.tsx";
+import { Remarks } from "./Remarks.tsx";
 
 function Said({ role, text }: Passage) {
   const speaker = role === "user" || role === "assistant" || role === "system" ? t(role) : null;
@@ -16,35 +18,59 @@ function Said({ role, text }: Passage) {
   );
 }
 
-function Account({ left_out, sources, files }: DataSummary) {
+function KeptAndLeftOut({ first_documents, left_out, sources }: DataSummary) {
   return (
-    <>
+    <div class="sides">
+      <div>
+        {left_out.length > 0 && <h3>{t("kept")}</h3>}
+        <ol class="writing documents" tabIndex={0} aria-label={t("excerpt")}>
+          {first_documents.map((passages, i) => (
+            <li key={i}>
+              {passages.map((passage, j) => (
+                <Said key={j} {...passage} />
+              ))}
+            </li>
+          ))}
+        </ol>
+      </div>
       {left_out.length > 0 && (
-        <div class="account" data-testid="left-out">
+        <div data-testid="left-out">
           <h3>{t("leftOut")}</h3>
-          <ul tabIndex={0} aria-label={t("leftOut")}>
-            {left_out.map(({ file, why, count }) => (
+          <ul class="writing documents omissions" tabIndex={0} aria-label={t("leftOut")}>
+            {left_out.map(({ file, why, count, examples }) => (
               <li key={file + why}>
-                <b>{file}</b>: {why} {count > 1 && `(${formatNumber(count)})`}
+                <b>
+                  {translated(why)} {count > 1 && `(${formatNumber(count)})`}
+                </b>
+                {(sources.length > 1 || file !== sources[0].name) && <small>{file}</small>}
+                {examples.map((example) => (
+                  <q key={example} dir="auto">
+                    {example}
+                  </q>
+                ))}
               </li>
             ))}
           </ul>
         </div>
       )}
-      {files > 1 && (
-        <details class="account">
-          <summary>{t("eachFile")}</summary>
-          <ul tabIndex={0} aria-label={t("eachFile")}>
-            {sources.map(({ name, format, encoding, column, documents }, i) => (
-              <li key={i}>
-                <b>{name}</b>: {[format, encoding, column].filter(Boolean).join(", ")} ({formatNumber(documents)})
-              </li>
-            ))}
-            {files > sources.length && <li>{t("moreFiles", { count: files - sources.length })}</li>}
-          </ul>
-        </details>
-      )}
-    </>
+    </div>
+  );
+}
+
+function EachFile({ sources, files }: DataSummary) {
+  return (
+    <details class="account">
+      <summary>{t("eachFile")}</summary>
+      <ul tabIndex={0} aria-label={t("eachFile")}>
+        {sources.map(({ name, format, encoding, column, documents }, i) => (
+          <li key={i}>
+            <b>{name}</b>: {[translated(format), encoding, column].filter(Boolean).join(", ")} (
+            {formatNumber(documents)})
+          </li>
+        ))}
+        {files > sources.length && <li>{t("moreFiles", { count: files - sources.length })}</li>}
+      </ul>
+    </details>
   );
 }
 
@@ -67,17 +93,10 @@ export function Preview() {
             <Stat label={t("characters")}>{formatNumber(read.characters)}</Stat>
             <Stat label={t("files")}>{read.files ? formatNumber(read.files) : "–"}</Stat>
           </dl>
-          <ol class="writing documents" tabIndex={0} aria-label={t("excerpt")}>
-            {read.first_documents.map((passages, i) => (
-              <li key={i}>
-                {passages.map((passage, j) => (
-                  <Said key={j} {...passage} />
-                ))}
-              </li>
-            ))}
-          </ol>
+          <KeptAndLeftOut {...read} />
+          <Remarks {...read} />
           <ReadChoices sources={read.sources} />
-          <Account {...read} />
+          {read.files > 1 && <EachFile {...read} />}
         </>
       )}
     </Card>

@@ -17,7 +17,7 @@ const ENCODINGS = {
   cp1257: "Windows-1257",
   cp1258: "Windows-1258",
   cp874: "Windows-874",
-  mac_roman: "Mac OS Roman",
+  "mac-roman": "Mac OS Roman",
   "koi8-r": "KOI8-R",
   cp932: "Shift JIS",
   gb18030: "GB 18030",
@@ -27,25 +27,38 @@ const ENCODINGS = {
 
 type Value = string | boolean;
 
+export const readAgain = (change: Partial<ReadOptions>) =>
+  attempt(() => chooseData(source.value, { ...readOptions.value, ...change }));
+
 /** The choices that the files were read with. Each is shown only if it applies to one of them. */
 export function ReadChoices({ sources }: { sources: Source[] }) {
-  function field(name: keyof ReadOptions, label: string, choices: [Value, string][]) {
+  function field(name: keyof ReadOptions & keyof Source, label: string, choices: [Value, string][]) {
     const used = [...new Set(sources.map((file) => file[name]).filter((value) => value !== null))];
     if (!used.length) return null;
     const labels = new Map(choices);
     const chosen = readOptions.value[name];
-    const found = used.map((value) => labels.get(value) ?? value).join(", ");
+    const found = used
+      .map((value) => labels.get(value) ?? (name === "encoding" ? String(value).toUpperCase() : value))
+      .join(", ");
     const options: Option[] = [
       { value: "null", label: chosen === null ? t("detected", { value: found }) : t("detect") },
       ...choices.map(([value, text]) => ({ value: JSON.stringify(value), label: text })),
     ];
-    const change = (value: string) =>
-      attempt(() => chooseData(source.value, { ...readOptions.value, [name]: JSON.parse(value) }));
+    const change = (value: string) => readAgain({ [name]: JSON.parse(value) });
     return <SelectField {...{ label, options }} value={JSON.stringify(chosen)} onChange={change} />;
   }
   const columns = [...new Set(sources.flatMap((file) => file.columns))];
+  const speakers = [...new Set(sources.flatMap((file) => file.speakers))];
   return (
     <div class="fields">
+      {speakers.length > 1 && (
+        <SelectField
+          label={t("whoAnswers")}
+          value={readOptions.value.assistant ?? ""}
+          options={["", ...speakers].map((name) => ({ value: name, label: name || t("nobody") }))}
+          onChange={(name) => readAgain({ assistant: name || null })}
+        />
+      )}
       {field("encoding", t("encodingField"), Object.entries(ENCODINGS))}
       {field(
         "column",

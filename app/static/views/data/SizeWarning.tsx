@@ -1,4 +1,5 @@
 import { Notice } from "../../components/Notice.tsx";
+import { PRESETS } from "../../protocol/settings.generated.ts";
 import { plan } from "../../store/choices.ts";
 import { summary } from "../../store/data.ts";
 import { formatCount } from "../../strings/catalogue.ts";
@@ -10,5 +11,6 @@ export function SizeWarning() {
   // A task's score on unseen questions already shows whether it was learned by heart.
   if (!text || !model || summary.value?.task || model.parameters <= text.most_parameters) return null;
   const sizes = { tokens: formatCount(text.train_tokens), parameters: formatCount(model.parameters) };
-  return <Notice kind="warning" text={t("tooSmall", sizes)} />;
+  const smallest = model.config.layers <= PRESETS.mini.layers && model.config.width <= PRESETS.mini.width;
+  return <Notice kind="warning" text={`${t("tooSmall", sizes)} ${t(smallest ? "addText" : "addTextOrShrink")}`} />;
 }

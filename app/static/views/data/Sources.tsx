@@ -1,14 +1,28 @@
-import { signal } from "@preact/signals";
 import { Advanced } from "../../components/Advanced.tsx";
 import { ChoiceCards } from "../../components/Field.tsx";
 import { FileDrop } from "../../components/FileDrop.tsx";
-import { chooseData, datasets, MAX_BYTES, source, type Dataset, type Source } from "../../store/data.ts";
+import { chooseData, datasets, DETECTED, MAX_BYTES, source, type Dataset, type Wanted } from "../../store/data.ts";
 import { attempt } from "../../store/notices.ts";
+import { text } from "../../store/shapes.ts";
+import { writing } from "../../store/workspace/drafts.ts";
 import { formatBytes } from "../../strings/catalogue.ts";
 import { t } from "../../strings/data.ts";
+import { OwnTexts } from "./OwnTexts.tsx";
 
-const pick = (wanted: Source) => attempt(() => chooseData(wanted));
-const pasted = signal("");
+const pick = (wanted: Wanted) => attempt(() => chooseData(wanted));
+const pasted = writing("pasted", "", text);
+
+/** It is named by its first words, since there may be several. */
+function takePasted(): Promise<void> {
+  const name =
+    pasted.value
+      .slice(0, 200)
+      .match(/[\p{L}\p{M}\p{N}]+/gu)
+      ?.slice(0, 4)
+      .join(" ")
+      .slice(0, 40) ?? t("pasted");
+  return chooseData([new File([pasted.value], `${name}.txt`)], { ...DETECTED, encoding: "utf-8" });
+}
 
 function Listed({ label, among }: { label: string; among: Dataset[] }) {
   const options = among.map(({ name, title, bytes, credit, example }) => ({
@@ -37,12 +51,13 @@ export function Sources() {
               value={pasted.value}
               onInput={({ currentTarget }) => (pasted.value = currentTarget.value)}
             />
-            <button disabled={!pasted.value} onClick={() => pick([new File([pasted.value], `${t("pasted")}.txt`)])}>
+            <button disabled={!pasted.value} onClick={() => attempt(takePasted)}>
               {t("usePasted")}
             </button>
           </div>
         </Advanced>
       </fieldset>
+      <OwnTexts />
       <Listed label={t("tasks")} among={datasets.value.filter(({ example }) => example)} />
     </div>
   );

@@ -1,16 +1,18 @@
-import { computed, signal } from "@preact/signals";
+import { computed } from "@preact/signals";
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { Field, SliderField } from "../../components/Field.tsx";
 import type { MergeStep } from "../../protocol/tokens.generated.ts";
 import { summary } from "../../store/data.ts";
 import { call } from "../../store/python.ts";
+import { orNull, text as isText } from "../../store/shapes.ts";
+import { writing } from "../../store/workspace/drafts.ts";
 import { t } from "../../strings/data.ts";
 import { TokenChip } from "./TokenChip.tsx";
 import { useTokenAnswer } from "./tokenised.ts";
 
 const LONGEST_TEXT = 5000;
-const typed = signal<string | null>(null); // null shows the start of the data
+const typed = writing<string | null>("text-to-cut", null, orNull(isText)); // null shows the start of the data
 const tried = computed(
   () => typed.value ?? [...(summary.value?.first_documents[0]?.[0]?.text ?? "")].slice(0, 160).join(""),
 );

@@ -1,6 +1,7 @@
 /** The chosen tokeniser, and what it makes of the text. */
 import { computed, effect, signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
+import type { Arguments } from "../../protocol/index.ts";
 import type { TokenSummary } from "../../protocol/tokens.generated.ts";
 import { choices } from "../../store/choices.ts";
 import { summary } from "../../store/data.ts";
@@ -9,14 +10,17 @@ import { call } from "../../store/python.ts";
 
 const kind = computed(() => choices.value.tokeniser);
 const size = computed(() => choices.value.vocabulary);
+const recipe = computed(() => choices.value.recipe);
+
+type Asked = Arguments<"tokens.summary">;
 
 /** Null until the text has been cut into tokens with the current choices. */
-export const tokenised = signal<(TokenSummary & { asked: { kind: string; size: number } }) | null>(null);
+export const tokenised = signal<(TokenSummary & { asked: Asked }) | null>(null);
 /** Why it was not: a sentence, or "" if the user cancelled. */
 export const notTokenised = signal<string | null>(null);
 
 effect(() => {
-  const asked = { kind: kind.value, size: size.value };
+  const asked = { kind: kind.value, size: size.value, recipe: recipe.value };
   tokenised.value = null;
   if (!summary.value) return;
   notTokenised.value = null;
@@ -35,7 +39,7 @@ export function tokeniseAgain(): void {
 
 /** Python's latest answer about the tokens, asked for again when they or `inputs` change. */
 export function useTokenAnswer<T>(
-  ask: (tokeniser: { kind: string; size: number }, signal: AbortSignal) => Promise<T>,
+  ask: (tokeniser: Asked, signal: AbortSignal) => Promise<T>,
   inputs: unknown[],
 ): T | undefined {
   const [answer, setAnswer] = useState<T>();

@@ -2,21 +2,22 @@ import { useSignal } from "@preact/signals";
 import { SelectField } from "../../components/Field.tsx";
 import { Card, Stat } from "../../components/Page.tsx";
 import type { Attempt, Device } from "../../protocol/device.generated.ts";
-import type { PRESETS } from "../../store/choices.ts";
+import type { PRESETS } from "../../protocol/settings.generated.ts";
 import { isHidden } from "../../store/access.ts";
+import { takeSuggestion } from "../../store/choices.ts";
 import { BACK_ENDS, chooseDevice, wanted } from "../../store/device.ts";
 import { attempt, report } from "../../store/notices.ts";
 import { curves, keepGoing, phase, step, stop } from "../../store/run.ts";
-import { takeSuggestion } from "../../store/suggestion.ts";
 import { formatBytes, formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/device.ts";
 import { t as tModel } from "../../strings/model.ts";
+import { translated } from "../../strings/python.ts";
 
 const formatSpeed = (flops: number) => `${formatNumber(flops / 1e9, flops < 1e10 ? 1 : 0)} GFLOP/s`;
 
 function verdict({ name, outcome, detail, flops }: Attempt): string {
   if (outcome === "absent" && name === "webgpu" && !isSecureContext) return t("insecure");
-  if (outcome !== "chosen") return t(outcome, { detail, speed: formatSpeed(flops ?? 0) });
+  if (outcome !== "chosen") return t(outcome, { detail: translated(detail), speed: formatSpeed(flops ?? 0) });
   return `${t(name === "numpy" ? "reference" : "chosen")} ${name === wanted.value ? t("asked") : ""}`;
 }
 
@@ -48,16 +49,23 @@ async function move(name: string, afresh: boolean): Promise<void> {
 
 export function BackEnd({ found }: { found: Device }) {
   const moving = useSignal<string | null>(null);
-  const moveTo = (name: string, afresh = false) => {
+  /** The list stays enabled, and so keeps the focus. What is chosen during a move is moved to next. */
+  const moveTo = async (name: string, afresh = false) => {
+    const busy = moving.peek() !== null;
     moving.value = name;
-    void attempt(() => move(name, afresh)).finally(() => (moving.value = null));
+    if (busy) return;
+    for (let reached; reached !== moving.peek();) {
+      const next = (reached = moving.peek()!);
+      await attempt(() => move(next, afresh));
+    }
+    moving.value = null;
   };
   const { preset, batch, steps } = found.suggestion;
   const advice = tips(found);
   return (
     <Card title={t("runsOn")} aside={<span role="status">{moving.value && t("working")}</span>}>
       <p>
-        <strong data-testid="device">{found.description}</strong>
+        <strong data-testid="device">{translated(found.description)}</strong>
       </p>
       <dl class="stats device-stats">
         <Stat label={t("speed")}>{formatSpeed(found.flops)}</Stat>
@@ -82,7 +90,7 @@ export function BackEnd({ found }: { found: Device }) {
       )}
       <div class="row">
         <p data-testid="suggestion">
-          {t("suggestion", { preset: tModel(preset as (typeof PRESETS)[number]), batch, steps })}
+          {t("suggestion", { preset: tModel(preset as keyof typeof PRESETS), batch, steps })}
         </p>
         {!isHidden("model") && !isHidden("settings") && (
           <a class="button" href="#train" onClick={takeSuggestion}>
@@ -96,10 +104,9 @@ export function BackEnd({ found }: { found: Device }) {
           hint={t("backEndHint")}
           value={moving.value ?? wanted.value}
           options={Object.entries({ auto: t("auto"), ...BACK_ENDS }).map(([value, label]) => ({ value, label }))}
-          disabled={moving.value !== null}
           onChange={moveTo}
         />
-        <button disabled={moving.value !== null} onClick={() => moveTo(wanted.value, true)}>
+        <button aria-disabled={moving.value !== null} onClick={() => moveTo(moving.value ?? wanted.value, true)}>
           {t("again")}
         </button>
       </div>

@@ -6,7 +6,6 @@ import { BackEnd } from "./BackEnd.tsx";
 import "./device.css";
 import { Kernels, StepProfile } from "./Measurements.tsx";
 import { Facts, Report } from "./Report.tsx";
-import { Saves } from "./Saves.tsx";
 
 export default function DeviceView() {
   const found = device.value;
@@ -14,9 +13,9 @@ export default function DeviceView() {
     <>
       <Intro title={t("title")} lead={t("lead")} />
       {found ? <BackEnd found={found} /> : <p role="status">{t("starting")}</p>}
-      <Saves>
-        <p data-testid="offline">{t(offline.value)}</p>
-      </Saves>
+      <p class="card" data-testid="offline">
+        {t(offline.value)}
+      </p>
       {found && (
         <>
           <Kernels />

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { Card } from "../../components/Page.tsx";
 import { Table } from "../../components/Table.tsx";
 import type { KernelResult } from "../../protocol/device.generated.ts";
-import type { Profile } from "../../protocol/profile.generated.ts";
+import type { Profile } from "../../protocol/device.generated.ts";
 import { choices } from "../../store/choices.ts";
 import { dataReady } from "../../store/data.ts";
 import { device } from "../../store/device.ts";
@@ -12,6 +12,7 @@ import { call, on } from "../../store/python.ts";
 import { phase } from "../../store/run.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/device.ts";
+import { translated } from "../../strings/python.ts";
 
 export const kernels = signal<KernelResult[]>([]);
 export const profile = signal<Profile | null>(null);
@@ -56,8 +57,8 @@ export function Kernels() {
     return call("device.check", {});
   };
   const rows = kernels.value.map(({ name, passed, problem, error, seconds }) => [
-    name,
-    passed ? t("passed") : <strong>{problem || t("notPassed")}</strong>,
+    translated(name),
+    passed ? t("passed") : <strong>{translated(problem) || t("notPassed")}</strong>,
     error?.toExponential(1),
     milliseconds(seconds),
   ]);
@@ -74,11 +75,11 @@ export function StepProfile() {
   const measure = async () => {
     await dataReady();
     const { config, settings } = await call("model.plan", { choices: choices.value });
-    profile.value = await call("profile.step", { config, settings });
+    profile.value = await call("device.profile", { config, settings });
   };
   const found = profile.value;
   const rows = (found ? [{ ...found.step, name: t("wholeStep") }, ...found.kernels] : []).map((row) => [
-    row.name,
+    translated(row.name),
     row.calls ? formatNumber(row.calls) : "",
     milliseconds(row.seconds),
     ...[row.flops, row.bytes].map((total) => (row.seconds && total ? formatNumber(total / row.seconds / 1e9, 2) : "")),
@@ -86,7 +87,7 @@ export function StepProfile() {
   return (
     <Measured name="profile" button={t("timeStep")} measure={measure}>
       {found && <Table label={t("profile")} head={[t("kernel"), t("calls"), "ms", "GFLOP/s", "GB/s"]} rows={rows} />}
-      {found?.problem && <p>{found.problem}</p>}
+      {found?.problem && <p>{translated(found.problem)}</p>}
     </Measured>
   );
 }

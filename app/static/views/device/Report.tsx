@@ -26,7 +26,7 @@ function reportText(found: Device): string {
   return [
     "ChalkLM device report",
     navigator.userAgent,
-    `${found.description}: ${(found.flops / 1e9).toFixed(1)} GFLOP/s, ${Math.round(found.memory / 2 ** 20)} MiB`,
+    `${found.description}: ${(found.flops / 1e9).toFixed(1)} GFLOP/s, ${Math.round(found.memory / 1e6)} MB`,
     ...found.attempts.map((each) => `${each.description || each.name}: ${each.outcome} ${each.detail}`),
     ...facts(found).map((fact) => fact.join(": ")),
     ...kernels.value.map(

@@ -3,8 +3,11 @@ import { SliderField, TextField } from "../../components/Field.tsx";
 import { Card } from "../../components/Page.tsx";
 import { model } from "../../store/model.ts";
 import { call } from "../../store/python.ts";
+import { number, text as isText } from "../../store/shapes.ts";
+import { choice, writing } from "../../store/workspace/drafts.ts";
 import { t } from "../../strings/inside.ts";
 import { useLive } from "../../store/live.ts";
+import { maskedPieces } from "../../store/masking.ts";
 import { Respelt } from "../talk/Respelt.tsx";
 import { Marked, shortest, useCopies } from "./Marked.tsx";
 import { Pending } from "./Pending.tsx";
@@ -12,6 +15,9 @@ import { Pending } from "./Pending.tsx";
 const TOKENS = 300;
 const SHORT_TEXTS = 16;
 const SOURCES = 6;
+
+const opening = writing("copies-prompt", "", isText);
+const heat = choice("copies-temperature", 0.6, number);
 
 /** One long text, or several of a model that writes short ones. */
 async function write(text: string, temperature: number, seed: number, signal: AbortSignal): Promise<string> {
@@ -21,7 +27,7 @@ async function write(text: string, temperature: number, seed: number, signal: Ab
   const texts: string[] = [];
   for (let left = TOKENS; left > 0 && texts.length < SHORT_TEXTS;) {
     const sampling = { max_tokens: left, temperature, top_k: null, top_p: null, seed: seed + texts.length };
-    const reply = await call("generate.write", { prompt, sampling }, signal);
+    const reply = await call("talk.write", { prompt, sampling }, signal);
     texts.push(prompt.text + reply.text);
     left -= reply.ids.length;
   }
@@ -29,9 +35,8 @@ async function write(text: string, temperature: number, seed: number, signal: Ab
 }
 
 export default function CopiesPage() {
-  const [prompt, setPrompt] = useState("");
+  const [prompt, temperature] = [opening.value, heat.value];
   const [asked, setAsked] = useState({ prompt, seed: 0 });
-  const [temperature, setTemperature] = useState(0.6);
   const [leaving] = useState(() => new AbortController());
   useEffect(() => () => leaving.abort(), []);
   const written = useLive(() => write(asked.prompt, temperature, asked.seed, leaving.signal), [asked, temperature]);
@@ -44,14 +49,14 @@ export default function CopiesPage() {
   return (
     <>
       <form class="card copy-form" onSubmit={again}>
-        <TextField label={t("opening")} value={prompt} onChange={setPrompt} />
+        <TextField label={t("opening")} value={prompt} onChange={(typed) => (opening.value = typed)} />
         <SliderField
           label={t("temperature")}
           min={0}
           max={2}
           step={0.1}
           value={temperature}
-          onChange={setTemperature}
+          onChange={(chosen) => (heat.value = chosen)}
         />
         <SliderField
           label={t("shortest")}
@@ -71,13 +76,16 @@ export default function CopiesPage() {
           <Card class="sources" title={t("sources")}>
             {problem && <Pending of={{ problem }} />}
             {copies?.length === 0 && <p class="blank">{t("noSources")}</p>}
-            {copies?.slice(0, SOURCES).map(({ text, source }, n) => (
-              <p key={n} data-testid="source">
-                {source![0] && `…${source![0].slice(-40)}`}
-                <mark>{text}</mark>
-                {source![1] && `${source![1].slice(0, 40)}…`}
-              </p>
-            ))}
+            {copies?.slice(0, SOURCES).map(({ text, source }, n) => {
+              const [before, copy, after] = maskedPieces([source![0], text, source![1]]);
+              return (
+                <p key={n} data-testid="source">
+                  {before && `…${before.slice(-40)}`}
+                  <mark>{copy}</mark>
+                  {after && `${after.slice(0, 40)}…`}
+                </p>
+              );
+            })}
           </Card>
         </div>
       )}

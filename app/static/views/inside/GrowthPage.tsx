@@ -3,6 +3,7 @@ import { Chart, thinned } from "../../components/Chart.tsx";
 import { Field } from "../../components/Field.tsx";
 import { Icon } from "../../components/Icon.tsx";
 import { Card } from "../../components/Page.tsx";
+import { model } from "../../store/model.ts";
 import { curves, samples } from "../../store/run.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/inside.ts";
@@ -29,9 +30,12 @@ export default function GrowthPage() {
   const { losses, steps } = curves.value;
   const loss = losses[Math.min(sample.step, losses.length) - 1];
   const when = t("stepAndLoss", { step: sample.step, loss: Number.isFinite(loss) ? formatNumber(loss, 2) : "–" });
+  const curve = thinned(losses);
+  const heights = [0, ...curve.y.map(Number)];
+  const span = [Math.min(...heights), Math.max(...heights)];
   const lines = [
-    { colour: "--series-1", ...thinned(losses) },
-    { colour: "--series-2", x: [sample.step, sample.step + 1e-6], y: [0, losses[0]], dashed: true },
+    { colour: "--series-1", ...curve },
+    { colour: "--series-2", x: [sample.step, sample.step + 1e-6], y: span, dashed: true },
   ];
   const play = () => {
     if (!playing && wanted === null) moveTo(0);
@@ -58,7 +62,7 @@ export default function GrowthPage() {
             )}
           </Field>
         </div>
-        <small>{t("growthHint")}</small>
+        {!model.value?.tuning?.reward && <small>{t("growthHint")}</small>}
       </Card>
       <Card class="board" title={t("wroteAt", { step: sample.step })}>
         <Marked text={sample.text} passages={passages} label={t("written")} />

@@ -1,10 +1,11 @@
-import { signal } from "@preact/signals";
 import { useState } from "preact/hooks";
 import { Field } from "../../components/Field.tsx";
 import { Card, Stat } from "../../components/Page.tsx";
 import { Term } from "../../components/Term.tsx";
 import type { Surprise } from "../../protocol/inside.generated.ts";
 import { call } from "../../store/python.ts";
+import { either, flag, having, number, text as isText } from "../../store/shapes.ts";
+import { writing } from "../../store/workspace/drafts.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { roughPercent } from "../../strings/figures.ts";
 import { t } from "../../strings/inside.ts";
@@ -13,7 +14,11 @@ import { Pending } from "./Pending.tsx";
 import { Guesses, LeftOut, quoted, TokenText } from "./Tokens.tsx";
 
 /** What the user typed, or which passage of the model's own text to show. */
-const source = signal<string | { held_out: boolean; seed: number }>({ held_out: true, seed: 0 });
+const source = writing<string | { held_out: boolean; seed: number }>(
+  "surprising",
+  { held_out: true, seed: 0 },
+  either(isText, having({ held_out: flag, seed: number })),
+);
 
 function Coloured({ surprise }: { surprise: Surprise }) {
   const { texts, loss, blind } = surprise;
@@ -44,7 +49,13 @@ function Coloured({ surprise }: { surprise: Surprise }) {
       <Card title={t("coloured")} aside={key}>
         <TokenText class="prose" label={t("coloured")} tokens={shown} chosen={place} onChoose={setWanted} />
         <dl class="stats">
-          <Stat label={<Term help={t("surpriseHelp")}>{t("meanSurprise")}</Term>}>
+          <Stat
+            label={
+              <Term help={t("surpriseHelp")} entry="surprise">
+                {t("meanSurprise")}
+              </Term>
+            }
+          >
             <span data-testid="mean-surprise">{loss === null ? "–" : formatNumber(loss, 3)}</span>
           </Stat>
           <Stat label={t("blind")}>{formatNumber(blind, 3)}</Stat>
@@ -67,10 +78,10 @@ function Coloured({ surprise }: { surprise: Surprise }) {
 
 export default function SurprisePage() {
   const wanted = source.value;
-  const passage = useLatest(
+  const { value: passage, problem } = useLatest(
     typeof wanted === "string" ? null : () => call("learnt.passage", { characters: 300, ...wanted }),
     [wanted],
-  ).value;
+  );
   const text = typeof wanted === "string" ? wanted : passage === "" ? t("sampleText") : passage;
   const answer = useLive(text === undefined ? null : () => call("inside.surprise", { text }), [text]);
   const fetch = (held_out: boolean) => (source.value = { held_out, seed: Math.floor(Math.random() * 1e6) });
@@ -78,7 +89,7 @@ export default function SurprisePage() {
   return (
     <>
       <section class="card">
-        <Field label={t("anyText")}>
+        <Field label={t("anyText")} disabled={text === undefined && !problem}>
           {(control) => (
             <textarea
               {...control}

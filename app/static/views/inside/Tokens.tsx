@@ -1,6 +1,7 @@
 /** Tokens, alone and as a text in which one is chosen. */
 import { useEffect, useId, useRef } from "preact/hooks";
 import type { Guess } from "../../protocol/inside.generated.ts";
+import { maskedPieces } from "../../store/masking.ts";
 import { roughPercent } from "../../strings/figures.ts";
 import { visible } from "../../strings/visible.ts";
 import { t } from "../../strings/inside.ts";
@@ -33,7 +34,8 @@ export function Guesses({ guesses, label }: { guesses: Omit<Guess, "id">[]; labe
     <ol class="ranking" aria-label={label}>
       {guesses.map((guess, n) => (
         <li key={n}>
-          <Tile label={guess.label} /> <Meter share={guess.chance} /> <span>{roughPercent(guess.chance)}</span>
+          <Tile label={guess.label} /> <Meter share={guess.probability} />{" "}
+          <span>{roughPercent(guess.probability)}</span>
         </li>
       ))}
     </ol>
@@ -71,6 +73,7 @@ export function TokenText({ tokens, chosen, onChoose, label, ...rest }: Props) {
     const lowest = option.offsetTop + 1.2 * option.offsetHeight - list.clientHeight;
     list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), option.offsetTop);
   }, [chosen]);
+  const labels = maskedPieces(tokens.map((token) => token.label));
   const move = (event: KeyboardEvent) => {
     const [back, on] = [chosen - 1, chosen + 1];
     const place = { ArrowLeft: back, ArrowUp: back, ArrowRight: on, ArrowDown: on, Home: 0, End: Infinity }[event.key];
@@ -95,13 +98,13 @@ export function TokenText({ tokens, chosen, onChoose, label, ...rest }: Props) {
           id={`${id}-${place}`}
           role="option"
           aria-selected={place === chosen}
-          aria-label={[spoken(token.label), token.note].filter(Boolean).join(", ")}
+          aria-label={[spoken(labels[place]), token.note].filter(Boolean).join(", ")}
           title={token.note}
           class={`${token.class ?? ""} ${token.label.trim() ? "" : "gap"} ${token.breaks ? "breaks" : ""}`}
           style={{ "--shade": token.shade ?? 0 }}
           onClick={() => onChoose(place)}
         >
-          {visible(token.label)}
+          {visible(labels[place])}
         </span>
       ))}
     </div>

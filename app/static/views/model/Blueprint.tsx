@@ -4,7 +4,7 @@ import { Notice } from "../../components/Notice.tsx";
 import { Card, Stat } from "../../components/Page.tsx";
 import { Table } from "../../components/Table.tsx";
 import { Term } from "../../components/Term.tsx";
-import type { Architecture, Piece } from "../../protocol/architecture.generated.ts";
+import type { Architecture, Piece } from "../../protocol/inside.generated.ts";
 import { useAnswer } from "../../store/asking.ts";
 import { choices, plan, planProblem } from "../../store/choices.ts";
 import { device } from "../../store/device.ts";
@@ -57,7 +57,7 @@ function Weights({ drawn: { embedding, stacks, head } }: { drawn: Architecture }
 /** Working out the memory keeps Python busy for a moment, so it waits until the dials rest. */
 function useEstimate() {
   const planned = plan.value;
-  const ask = async () => ({ planned, ...(await call("control.estimate", { choices: choices.value })) });
+  const ask = async () => ({ planned, ...(await call("model.estimate", { choices: choices.value })) });
   const { answer, problem } = useAnswer(planned && device.value && !planProblem.value ? ask : null, [
     planned,
     device.value,
@@ -69,7 +69,8 @@ export function Blueprint({ children }: { children: ComponentChildren }) {
   const [wantsHeld, setWantsHeld] = useState(false);
   const held = wantsHeld && model.value !== null;
   const invalid = !held && planProblem.value;
-  const ask = () => (held ? call("architecture.held", {}) : call("architecture.planned", { choices: choices.value }));
+  const ask = () =>
+    held ? call("inside.architecture", {}) : call("inside.planned_architecture", { choices: choices.value });
   const { value: drawn, problem } = useLatest(held || (plan.value && !invalid) ? ask : null, [held, plan.value]);
   const { estimate, tooLarge } = useEstimate();
   const warning = invalid || problem?.text || (!held && tooLarge);
@@ -90,7 +91,13 @@ export function Blueprint({ children }: { children: ComponentChildren }) {
         <>
           <div class="totals">
             <dl class="stats">
-              <Stat label={<Term help={names("parametersHelp")}>{names("parameters")}</Term>}>
+              <Stat
+                label={
+                  <Term help={names("parametersHelp")} entry="parameters">
+                    {names("parameters")}
+                  </Term>
+                }
+              >
                 <span data-testid="parameters">{formatNumber(drawn.parameters)}</span>
               </Stat>
               <Stat label={t("weightsMemory")}>
@@ -99,12 +106,17 @@ export function Blueprint({ children }: { children: ComponentChildren }) {
               {!held && (
                 <Stat
                   label={
-                    <Term help={t("runMemoryHelp", { limit: estimate ? formatBytes(estimate.limit) : "…" })}>
+                    <Term
+                      help={t("runMemoryHelp", { limit: estimate ? formatBytes(estimate.limit) : "…" })}
+                      entry="memory"
+                    >
                       {t("runMemory")}
                     </Term>
                   }
                 >
-                  <span data-testid="run-memory">{estimate ? formatBytes(estimate.memory) : "…"}</span>
+                  <span data-testid="run-memory">
+                    {estimate?.layout ? formatBytes(estimate.memory) : estimate ? "–" : "…"}
+                  </span>
                 </Stat>
               )}
             </dl>

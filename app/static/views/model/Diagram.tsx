@@ -1,7 +1,7 @@
 /** The model from left to right. It is drawn from a trace, so it suits any model's code. */
 import type { ComponentChildren } from "preact";
 import { Term } from "../../components/Term.tsx";
-import type { Architecture, Piece, Stack } from "../../protocol/architecture.generated.ts";
+import type { Architecture, Piece, Stack } from "../../protocol/inside.generated.ts";
 import { formatBytes, formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/blueprint.ts";
 import { Dial } from "./Dial.tsx";
@@ -34,7 +34,9 @@ function Box({ piece, note }: { piece: Piece; note?: string }) {
   return (
     <div class={`piece ${kind} ${residual ? "residual" : ""}`} data-testid={`piece-${kind}`}>
       <h3>
-        <Term help={t(`${kind}Help`)}>{kind === "other" ? name.replace(/.*\.(?=\D)/, "") : t(kind)}</Term>
+        <Term help={t(`${kind}Help`)} entry={kind === "other" ? "layer" : kind === "head" ? "logits" : kind}>
+          {kind === "other" ? name.replace(/.*\.(?=\D)/, "") : t(kind)}
+        </Term>
       </h3>
       <div class="picture" aria-hidden="true">
         <Picture piece={piece} />

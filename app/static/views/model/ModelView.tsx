@@ -2,7 +2,7 @@ import { Advanced } from "../../components/Advanced.tsx";
 import { ChoiceCards } from "../../components/Field.tsx";
 import { Intro } from "../../components/Page.tsx";
 import { isHidden } from "../../store/access.ts";
-import { choices, choose } from "../../store/choices.ts";
+import { choose, draft } from "../../store/choices.ts";
 import { t } from "../../strings/model.ts";
 import { Blueprint } from "./Blueprint.tsx";
 import { presetChoice, RecipeField, SettingField } from "./SettingField.tsx";
@@ -18,14 +18,14 @@ export default function ModelView() {
             <RecipeField />
             <SettingField name="steps" />
             <SettingField name="batch" />
-            <SettingField name="rate" />
+            <SettingField name="learning_rate" />
             <SettingField name="dropout" />
             <SettingField name="seed" />
           </Advanced>
         )}
-        {!isHidden("settings") && Object.keys(choices.value.changes).length > 0 && (
+        {!isHidden("settings") && Object.keys(draft.value.changes).length > 0 && (
           <div class="row">
-            <button onClick={() => choose({ changes: {} })}>{t("reset")}</button>
+            <button onClick={() => choose({ changes: {}, turns: [] })}>{t("reset")}</button>
           </div>
         )}
       </Blueprint>

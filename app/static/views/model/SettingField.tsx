@@ -1,22 +1,24 @@
 import { NumberField, SelectField } from "../../components/Field.tsx";
-import { change, choices, choose, plan, PRESETS, RECIPES, SHAPE, type NUMBERS } from "../../store/choices.ts";
+import { PRESETS, RECIPES } from "../../protocol/settings.generated.ts";
+import { change, choices, choose, choosePreset, draft, plan, SHAPE } from "../../store/choices.ts";
+import { rangeOf } from "../../store/settings.ts";
 import { t } from "../../strings/model.ts";
 
-type Name = (typeof NUMBERS)[number];
+type Preset = keyof typeof PRESETS;
+type Name = (typeof SHAPE)[number] | "steps" | "batch" | "learning_rate" | "dropout" | "seed";
 
-const FRACTIONS: Name[] = ["rate", "dropout"];
+const OWN_SHAPE = "own";
 
 /** A number that follows the preset, shown as its placeholder, until the user types another. */
 export function SettingField({ name, brief, disabled }: { name: Name; brief?: boolean; disabled?: boolean }) {
-  const typed = choices.value.changes[name];
+  const typed = draft.value.changes[name];
   return (
     <NumberField
       label={t(name)}
       hint={brief ? undefined : t(`${name}Hint`)}
       value={typeof typed === "number" ? typed : null}
       placeholder={plan.value ? { ...plan.value.config, ...plan.value.settings }[name] : undefined}
-      min={0}
-      step={FRACTIONS.includes(name) ? "any" : 1}
+      {...rangeOf(name)}
       disabled={disabled}
       onChange={(value) => change(name, value)}
     />
@@ -35,15 +37,19 @@ export function RecipeField() {
   );
 }
 
-/** The attributes of a control that chooses the preset. A new size brings its own shape. */
+/** The attributes of a control that chooses the size. A changed shape is a size of its own. */
 export function presetChoice() {
+  const { preset, changes } = choices.value;
+  const own = SHAPE.some((name) => name in changes && changes[name] !== PRESETS[preset as Preset]?.[name]);
+  const options = (Object.keys(PRESETS) as Preset[]).map((value) => ({
+    value,
+    label: t(value),
+    hint: t(`${value}Hint`),
+  }));
   return {
     label: t("size"),
-    value: choices.value.preset,
-    options: PRESETS.map((value) => ({ value, label: t(value), hint: t(`${value}Hint`) })),
-    onChange(preset: string) {
-      const kept = Object.entries(choices.value.changes).filter(([name]) => !SHAPE.includes(name));
-      choose({ preset, changes: Object.fromEntries(kept) });
-    },
+    value: own ? OWN_SHAPE : preset,
+    options: own ? [...options, { value: OWN_SHAPE, label: t("own"), hint: t("ownHint") }] : options,
+    onChange: choosePreset,
   };
 }

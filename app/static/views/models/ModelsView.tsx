@@ -1,22 +1,22 @@
-import { useState } from "preact/hooks";
-import { Field } from "../../components/Field.tsx";
+import { Field, SelectField } from "../../components/Field.tsx";
 import { FileButton, FileDrop } from "../../components/FileDrop.tsx";
 import { Icon } from "../../components/Icon.tsx";
 import { Card, Intro } from "../../components/Page.tsx";
 import { Unreadable } from "../../components/Unreadable.tsx";
-import { forget, kept, unreadableDownloads } from "../../store/downloads.ts";
-import { openAddress, openChosen, openTyped } from "../../store/library.ts";
+import { forget, isLocal, kept, unreadableDownloads } from "../../store/downloads.ts";
+import { openAddress, openChosen, openReady, openTyped } from "../../store/library.ts";
 import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
-import { openReady, READY } from "../../store/ready.ts";
+import { chosenBits, READY, REPOSITORIES } from "../../store/ready.ts";
 import { phase } from "../../store/run.ts";
+import { text } from "../../store/shapes.ts";
+import { writing } from "../../store/workspace/drafts.ts";
+import { models } from "../../store/workspace/records.ts";
 import { formatBytes } from "../../strings/catalogue.ts";
 import { t } from "../../strings/models.ts";
-import { Saves } from "../device/Saves.tsx";
 import { Export } from "./Export.tsx";
+import { MyModels } from "./MyModels.tsx";
 import { Offer } from "./Offer.tsx";
-
-const DISTILGPT2 = "distilbert/distilgpt2";
 
 const busy = () => phase.value !== "idle";
 
@@ -28,20 +28,32 @@ function talkTo(open: () => Promise<void>): void {
 }
 
 function ReadyModels() {
-  const offers = [
-    ...READY.map((name) => ({ name, open: () => openReady(name) })),
-    { name: "distilgpt2" as const, open: () => openTyped(DISTILGPT2) },
-  ];
   return (
     <Card title={t("ready")}>
       <div class="offers">
-        {offers.map(({ name, open }) => (
+        {READY.map((name) => (
           <Offer key={name} title={t(name)} text={t(`${name}Hint`)}>
-            <button class={name === READY[0] ? "primary" : ""} disabled={busy()} onClick={() => talkTo(open)}>
+            <button
+              class={name === READY[0] ? "primary" : ""}
+              disabled={busy()}
+              onClick={() => talkTo(() => openReady(name))}
+            >
               {t("talkTo", { name: t(name) })} <Icon name="arrow" />
             </button>
           </Offer>
         ))}
+      </div>
+      <div class="row">
+        <SelectField
+          label={t("bits")}
+          hint={t("bitsHint")}
+          value={String(chosenBits.value)}
+          options={[
+            { value: "null", label: t("ownBits") },
+            { value: "8", label: t("eightBits") },
+          ]}
+          onChange={(value) => (chosenBits.value = value === "8" ? 8 : null)}
+        />
       </div>
     </Card>
   );
@@ -63,11 +75,17 @@ function FromComputer() {
   );
 }
 
+const address = writing("address", "", text);
+
+function remove(url: string, name: string): void {
+  const count = models.entries.peek().filter(({ base }) => base?.address.url === url).length;
+  if (!count || confirm(t("sureBase", { name, count }))) void attempt(() => forget(url));
+}
+
 function FromWeb() {
-  const [text, setText] = useState("");
   const submit = (event: Event) => {
     event.preventDefault();
-    void attempt(() => openTyped(text));
+    void attempt(() => openTyped(address.value));
   };
   return (
     <Card title={t("fromWeb")}>
@@ -80,9 +98,9 @@ function FromWeb() {
               inputMode="url"
               autocapitalize="none"
               spellcheck={false}
-              placeholder={DISTILGPT2}
-              value={text}
-              onInput={({ currentTarget }) => setText(currentTarget.value)}
+              placeholder={REPOSITORIES.smollm2}
+              value={address.value}
+              onInput={({ currentTarget }) => (address.value = currentTarget.value)}
             />
           )}
         </Field>
@@ -99,7 +117,7 @@ function FromWeb() {
         return (
           <div key={url} class="row kept">
             <p>
-              {repository ?? url} <span class="muted">{formatBytes(bytes)}</span>
+              {repository ?? (isLocal(each.address) ? name : url)} <span class="muted">{formatBytes(bytes)}</span>
             </p>
             <button
               disabled={busy()}
@@ -108,7 +126,7 @@ function FromWeb() {
             >
               {t("open")}
             </button>
-            <button class="quiet" aria-label={`${t("remove")} ${name}`} onClick={() => attempt(() => forget(url))}>
+            <button class="quiet" aria-label={`${t("remove")} ${name}`} onClick={() => remove(url, name)}>
               {t("remove")}
             </button>
           </div>
@@ -123,12 +141,12 @@ export default function ModelsView() {
   return (
     <>
       <Intro title={t("title")} lead={t(busy() ? "busy" : "lead")} />
+      <MyModels />
       <ReadyModels />
       <div class="columns">
         <FromComputer />
         <FromWeb />
       </div>
-      <Saves />
       {model.value && <Export info={model.value} />}
     </>
   );

@@ -1,23 +1,32 @@
 import { useSignalEffect } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { Card } from "../../components/Page.tsx";
-import { model } from "../../store/model.ts";
+import { modelName } from "../../store/hand.ts";
+import { masked, maskedPieces } from "../../store/masking.ts";
 import { attempt } from "../../store/notices.ts";
 import { t } from "../../strings/talk.ts";
 import { chatting, clear, exchanges, goOn, latest, retry, unfinished, writing, type Exchange } from "./exchange.ts";
 
+function Answer({ start, text, before }: { start: string; text: string; before: boolean }) {
+  const [given, written] = maskedPieces([start, text]);
+  return (
+    <p>
+      {!chatting.value && <mark>{given}</mark>}
+      <span data-testid={before ? "before" : "completion"}>{written}</span>
+    </p>
+  );
+}
+
 function Said({ asked, answers }: Exchange) {
   return (
     <>
-      {chatting.value && <p class="question">{asked}</p>}
+      {chatting.value && <p class="question">{masked(asked)}</p>}
       <div class="answers">
         {[...answers].reverse().map(({ prompt: { before }, reply }) => (
           <div key={String(before)}>
             {answers.length > 1 && <h3>{t(before ? "before" : "after")}</h3>}
-            <p>
-              {!chatting.value && <mark>{asked}</mark>}
-              <span data-testid={before ? "before" : "completion"}>{reply.value.text}</span>
-            </p>
+            <Answer start={chatting.value ? "" : asked} text={reply.value.text} before={before} />
+            {reply.value.unread > 0 && <p class="ended">{t("unread", { count: reply.value.unread })}</p>}
             {reply.value.finished && !reply.value.text && <p class="ended">{t("ended")}</p>}
           </div>
         ))}
@@ -35,7 +44,7 @@ export function Board() {
   });
   const busy = Boolean(writing.value);
   return (
-    <Card class="board talk" title={t("board")} aside={<span>{(latest.value?.model ?? model.value)?.name}</span>}>
+    <Card class="board talk" title={t("board")} aside={<span>{modelName.value}</span>}>
       {latest.value ? (
         <>
           <div

@@ -5,16 +5,19 @@ import type { Embeddings } from "../../protocol/talk.generated.ts";
 import { saveFile } from "../../store/files.ts";
 import { attempt, Problem } from "../../store/notices.ts";
 import { call } from "../../store/python.ts";
+import { text as isText } from "../../store/shapes.ts";
+import { writing } from "../../store/workspace/drafts.ts";
 import { formatNumber } from "../../strings/catalogue.ts";
 import { t } from "../../strings/talk.ts";
 
 const MOST_SENTENCES = 30;
 
+const written = writing("sentences", "", isText);
+
 export function Likeness() {
-  const [written, setWritten] = useState("");
   const [found, setFound] = useState<(Embeddings & { texts: string[] }) | null>(null);
   const compare = async () => {
-    const texts = written.split("\n").filter((line) => line.trim());
+    const texts = written.value.split("\n").filter((line) => line.trim());
     if (texts.length < 2 || texts.length > MOST_SENTENCES) throw new Problem(t("howMany", { most: MOST_SENTENCES }));
     setFound({ ...(await call("talk.embed", { texts })), texts });
   };
@@ -29,8 +32,8 @@ export function Likeness() {
           <textarea
             {...control}
             rows={3}
-            value={written}
-            onInput={({ currentTarget }) => setWritten(currentTarget.value)}
+            value={written.value}
+            onInput={({ currentTarget }) => (written.value = currentTarget.value)}
           />
         )}
       </Field>

@@ -13,7 +13,6 @@ const { chatting, sampling, typed, writing } = talk;
 function bound(name: keyof Sampling) {
   return {
     value: sampling.value[name] ?? null,
-    min: 0,
     onChange: (value: number | null) => (sampling.value = { ...sampling.value, [name]: value ?? undefined }),
   };
 }
@@ -38,13 +37,15 @@ function Settings() {
     <Advanced>
       <NumberField
         {...bound("max_tokens")}
+        whole
+        min={1}
         label={t("length")}
         hint={t("lengthHint")}
         placeholder={talk.DEFAULT_LENGTH}
       />
-      <NumberField {...bound("seed")} label={t("seed")} hint={t("seedHint")} />
-      <NumberField {...bound("top_k")} label={t("topK")} hint={t("topKHint")} />
-      <NumberField {...bound("top_p")} label={t("topP")} hint={t("topPHint")} max={1} step={0.05} />
+      <NumberField {...bound("seed")} whole label={t("seed")} hint={t("seedHint")} />
+      <NumberField {...bound("top_k")} whole label={t("topK")} hint={t("topKHint")} />
+      <NumberField {...bound("top_p")} label={t("topP")} hint={t("topPHint")} max={1} />
       {chatting.value && (
         <TextField
           label={t("instruction")}
@@ -66,13 +67,14 @@ export function PromptForm() {
         value={chatting.value ? "chat" : "complete"}
         options={(["complete", "chat"] as const).map((value) => ({ value, label: t(value) }))}
         disabled={busy}
-        onChange={(mode) => (talk.chosenMode.value = mode === "chat" ? "chat" : "complete")}
+        onChange={(mode) => talk.chooseMode(mode === "chat")}
       />
       {chatting.value && !model.value?.chats && (
         <p class="muted">
-          {t("cannotChat")} <a href="#tune">{t("teachIt")}</a>
+          {t("cannotChat")} <a href="#tune/supervised">{t("teachIt")}</a>
         </p>
       )}
+      {chatting.value && model.value?.chats && !model.value.follows_up && <p class="muted">{t("noMemory")}</p>}
       <Field label={t(chatting.value ? "message" : "prompt")} hint={t(chatting.value ? "messageHint" : "promptHint")}>
         {(control) => (
           <textarea
@@ -90,6 +92,7 @@ export function PromptForm() {
         value={sampling.value.temperature ?? 0}
         label={t("temperature")}
         hint={t("temperatureHint")}
+        min={0}
         max={2}
         step={0.05}
       />
@@ -102,7 +105,11 @@ export function PromptForm() {
       )}
       <Settings />
       <div class="row send">
-        <button class={`large ${busy ? "danger" : "primary"}`}>
+        {/* A double click must not undo its first half. */}
+        <button
+          class={`large ${busy ? "danger" : "primary"}`}
+          onClick={(event) => event.detail > 1 && event.preventDefault()}
+        >
           <Icon name={busy ? "stop" : "play"} />
           {t(busy ? "stop" : chatting.value ? "send" : "generate")}
         </button>

@@ -9,7 +9,7 @@ const MOST = 20;
 
 /** Says what becomes of a prompt's characters that the model has never seen. */
 export function Respelt({ text }: { text: string }) {
-  const { answer = [] } = useAnswer(() => call("spelling.stand_ins", { text }), [text, model.value]);
+  const { answer = [] } = useAnswer(() => call("prompts.stand_ins", { text }), [text, model.value]);
   const swapped = answer.filter(({ read }) => read).map(({ typed, read }) => `${visible(typed)} → ${visible(read)}`);
   const dropped = answer.filter(({ read }) => !read).map(({ typed }) => visible(typed));
   const list = (label: string, some: string[]) =>

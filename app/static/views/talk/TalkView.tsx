@@ -2,19 +2,22 @@ import { useEffect } from "preact/hooks";
 import { Fold } from "../../components/Fold.tsx";
 import { Intro, NoModel } from "../../components/Page.tsx";
 import { route } from "../../shell/views.ts";
+import { modelId } from "../../store/hand.ts";
 import { model } from "../../store/model.ts";
 import { t } from "../../strings/talk.ts";
 import { Beams } from "./Beams.tsx";
 import { Board } from "./Board.tsx";
-import { Chances } from "./Chances.tsx";
-import { chatting, chosenMode, wantsComparison } from "./exchange.ts";
+import { Probabilities } from "./Probabilities.tsx";
+import { chatting, chooseMode, wantsComparison } from "./exchange.ts";
 import { Likeness } from "./Likeness.tsx";
 import { PromptForm } from "./PromptForm.tsx";
 import "./talk.css";
 
 export default function TalkView() {
   useEffect(() => {
-    if (route.value[1] === "compare") [wantsComparison.value, chosenMode.value] = [true, null];
+    if (route.value[1] !== "compare") return;
+    wantsComparison.value = true;
+    chooseMode(null);
   }, [route.value]);
   return (
     <>
@@ -25,9 +28,9 @@ export default function TalkView() {
             <PromptForm />
             <Board />
           </div>
-          <section class="card more">
-            <Fold title={t("chances")}>
-              <Chances />
+          <section key={modelId.value} class="card more">
+            <Fold title={t("probabilities")}>
+              <Probabilities />
             </Fold>
             <Fold title={t("beams")}>
               <Beams />

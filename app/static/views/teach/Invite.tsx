@@ -2,11 +2,13 @@ import { useEffect, useState } from "preact/hooks";
 import { SelectField } from "../../components/Field.tsx";
 import { Form } from "../../components/Form.tsx";
 import { Notice } from "../../components/Notice.tsx";
+import { secret } from "../../store/access.ts";
 import type { Invitation } from "../../store/api.generated.ts";
 import { attempt, report } from "../../store/notices.ts";
 import { t } from "../../strings/teach.ts";
 import { Projected } from "./Projected.tsx";
-import { closeJoining, invite, knowsCode, type Room } from "./teacher.ts";
+import type { Room } from "./register.ts";
+import { closeJoining, invite, knowsCode } from "./teacher.ts";
 
 const bare = (address: string) => address.replace(/\/?(#.*)?$/, "");
 
@@ -33,6 +35,9 @@ export function Invite({ group, refresh }: Room) {
   const tools = (
     <>
       <strong role="status">{t("joined", { count: group.pupils })}</strong>
+      <a href={`#class?join=${code}`} target="_blank" rel="noopener">
+        {t("tryIt")}
+      </a>
       <button onClick={() => attempt(() => closeJoining(group.id).then(refresh))}>{t("closeJoining")}</button>
     </>
   );
@@ -44,7 +49,8 @@ export function Invite({ group, refresh }: Room) {
           <img src={link.qr} alt={t("qr")} />
           <dl>
             <dt>{t("goTo")}</dt>
-            <dd data-testid="address">{bare(link.address)}</dd>
+            {/* A server that asks for no login opens on Train at its bare address. */}
+            <dd data-testid="address">{bare(link.address) + (secret.value ? "" : "/#class")}</dd>
             <dt>{t("typeCode")}</dt>
             <dd class="join-code" data-testid="join-code">
               {code}

@@ -1,36 +1,32 @@
-import { signal } from "@preact/signals";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { CheckField, Field, SelectField, TextField } from "../../components/Field.tsx";
 import { FileButton } from "../../components/FileDrop.tsx";
 import { Form } from "../../components/Form.tsx";
 import { Card } from "../../components/Page.tsx";
+import { Slot } from "../../components/Slot.tsx";
 import { views } from "../../shell/views.ts";
-import { FIXED_BY_MODEL, HIDEABLE, type Hideable } from "../../store/access.ts";
-import type { Class, LessonOutput as Lesson } from "../../store/api.generated.ts";
+import { FIXED_BY_MODEL, HIDEABLE, isLesson, type Hideable } from "../../store/access.ts";
+import type { LessonOutput as Lesson } from "../../store/api.generated.ts";
 import { datasets } from "../../store/data.ts";
-import { checkpointFile, model } from "../../store/model.ts";
+import { checkpointFile } from "../../store/mine.ts";
+import { model } from "../../store/model.ts";
 import { attempt, Problem } from "../../store/notices.ts";
 import { usePolled } from "../../store/polling.ts";
+import { readingPart, runPart } from "../../store/setup.ts";
+import { recordOf, text } from "../../store/shapes.ts";
+import { writing } from "../../store/workspace/drafts.ts";
 import { t } from "../../strings/teach.ts";
-import {
-  checkSettings,
-  offered,
-  readingPart,
-  runPart,
-  share,
-  withFile,
-  withLink,
-  withOwnChoices,
-  withOwnText,
-  withSeed,
-} from "./sharing.ts";
-import { api, type Room } from "./teacher.ts";
+import { Guide } from "./Guide.tsx";
+import { local } from "./local.ts";
+import type { Room } from "./register.ts";
+import { checkSettings, withFile, withLink, withOwnChoices, withOwnText, withSeed } from "./sharing.ts";
 
 const EVERY_MS = 30_000;
 const LONGEST_NOTE = 2000;
 
-/** By class. They last while the teacher is away in another view, choosing a text or training a model. */
-const drafts = signal<Record<string, Lesson>>({});
+/** By class. Each lasts until it is shared. */
+const drafts = writing<Record<string, Lesson>>("lessons", {}, recordOf(isLesson));
+const pasted = writing("lesson-link", "", text);
 
 interface Part {
   lesson: Lesson;
@@ -38,7 +34,7 @@ interface Part {
 }
 
 function Settings({ lesson, change }: Part) {
-  const [link, setLink] = useState("");
+  const [link, setLink] = [pasted.value, (typed: string) => (pasted.value = typed)];
   const run = Object.entries(runPart(lesson.settings));
   const take = async () => {
     change(withLink(lesson, link));
@@ -99,9 +95,10 @@ function Hiding({ lesson: { hidden, checkpoint }, change }: Part) {
   );
 }
 
-export function LessonForm({ group, refresh }: Room) {
+export function LessonForm(room: Room) {
+  const { register, group, refresh } = room;
   const { id } = group;
-  const { answer, refresh: relist } = usePolled(() => offered(id), EVERY_MS);
+  const { answer, refresh: relist } = usePolled(() => register.offered(id), EVERY_MS);
   const [busy, setBusy] = useState(false);
   const lesson = drafts.value[id] ?? group.lesson;
   const change = (some: Partial<Lesson>) =>
@@ -115,18 +112,24 @@ export function LessonForm({ group, refresh }: Room) {
   const takeText = (making: () => Promise<Lesson>) =>
     uploading(() => making().then(({ dataset, settings }) => change({ dataset, settings })));
   const takeModel = (file: () => Promise<File>) =>
-    uploading(async () => change({ checkpoint: await share("checkpoints", await file(), id) }));
+    uploading(async () => change({ checkpoint: await register.share(id, "checkpoints", await file()) }));
   const texts = [...(answer?.texts ?? []), ...datasets.value.filter(({ example }) => example)];
   const publish = async () => {
     const { dataset } = lesson;
     if (dataset && !texts.some(({ name }) => name === dataset)) throw new Problem(t("noSuchText", { name: dataset }));
     await checkSettings(lesson);
-    change((await api.send<Class>("PATCH", `classes/${id}`, { lesson })).lesson);
+    change((await register.changeClass(id, { lesson })).lesson);
     refresh();
+    if (register === local) location.hash = "teach/invite";
   };
   const unshared = JSON.stringify(lesson) !== JSON.stringify(group.lesson);
+  useEffect(() => {
+    if (!unshared && id in drafts.value)
+      drafts.value = Object.fromEntries(Object.entries(drafts.value).filter(([other]) => other !== id));
+  }, [unshared]);
   return (
     <>
+      <Guide guide={lesson.guide ?? null} onChange={(guide) => change({ guide })} />
       <div class="columns">
         <Settings {...{ lesson, change }} />
         <Card title={t("material")}>
@@ -140,10 +143,10 @@ export function LessonForm({ group, refresh }: Room) {
             onChange={(name) => change({ dataset: name || null, settings: runPart(lesson.settings) })}
           />
           <div class="row">
-            <button disabled={busy} onClick={() => takeText(() => withOwnText(lesson, id))}>
+            <button disabled={busy} onClick={() => takeText(() => withOwnText(lesson, room))}>
               {t("useText")}
             </button>
-            <FileButton disabled={busy} onFiles={([file]) => takeText(() => withFile(lesson, id, file))}>
+            <FileButton disabled={busy} onFiles={([file]) => takeText(() => withFile(lesson, room, file))}>
               {t("textFile")}
             </FileButton>
           </div>
@@ -172,7 +175,11 @@ export function LessonForm({ group, refresh }: Room) {
         </Card>
       </div>
       <section class="card">
-        <Form action={t("shareLesson")} ready={unshared && !busy && answer !== undefined} onSubmit={publish}>
+        <Form
+          action={t(register === local ? "handOut" : "shareLesson")}
+          ready={unshared && !busy && answer !== undefined}
+          onSubmit={publish}
+        >
           <Field label={t("note")}>
             {(control) => (
               <textarea
@@ -185,11 +192,18 @@ export function LessonForm({ group, refresh }: Room) {
             )}
           </Field>
           <Hiding {...{ lesson, change }} />
+          <CheckField
+            label={t("mask")}
+            hint={t("maskHint")}
+            value={lesson.mask !== false}
+            onChange={(mask) => change({ mask })}
+          />
           <p class="muted" role="status">
-            {t(unshared ? "unshared" : "shared")}
+            {t(unshared ? "unshared" : register === local ? "handedOut" : "shared")}
           </p>
         </Form>
       </section>
+      {register !== local && <Slot name="teach-lesson" />}
     </>
   );
 }

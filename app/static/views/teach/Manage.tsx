@@ -4,40 +4,39 @@ import { Form } from "../../components/Form.tsx";
 import { Notice } from "../../components/Notice.tsx";
 import { Card } from "../../components/Page.tsx";
 import { Table } from "../../components/Table.tsx";
-import type { File as StoredFile, PersonalCode, Seat } from "../../store/api.generated.ts";
-import { pathOf, type Kind } from "../../store/api.ts";
+import type { File as StoredFile, PersonalCode } from "../../store/api.generated.ts";
+import type { Kind } from "../../store/api.ts";
+import { saveFile } from "../../store/files.ts";
 import { attempt } from "../../store/notices.ts";
 import { usePolled } from "../../store/polling.ts";
-import { formatBytes, formatNumber } from "../../strings/catalogue.ts";
+import { formatBytes, formatNumber, formatTime } from "../../strings/catalogue.ts";
 import { t as classText } from "../../strings/class.ts";
 import { t } from "../../strings/teach.ts";
-import { offered } from "./sharing.ts";
-import { api, deleteClass, type Room } from "./teacher.ts";
+import { local } from "./local.ts";
+import type { Room } from "./register.ts";
+import { api } from "./teacher.ts";
 
 const EVERY_MS = 5000;
 
-function Pupils({ group }: Room) {
-  const { answer: seats = [], refresh } = usePolled(
-    () => api.send<Seat[]>("GET", `classes/${group.id}/board`),
-    EVERY_MS,
-  );
+function Pupils({ register, group }: Room) {
+  const { answer: seats = [], refresh } = usePolled(() => register.seats(group.id, false), EVERY_MS);
   const [renewed, setRenewed] = useState<{ name: string; code: string } | null>(null);
   const rows = seats.map(({ pupil_id, nickname: name, hand_ins }) => {
-    const path = `classes/${group.id}/pupils/${pupil_id}`;
     const rename = async () => {
       const nickname = prompt(t("newNickname"), name);
-      if (nickname) await api.send("PATCH", path, { nickname });
+      if (nickname) await register.renamePupil(group.id, pupil_id, nickname);
     };
     const renew = async () => {
       if (!confirm(t("sureRenew", { name }))) return;
-      setRenewed({ name, code: (await api.send<PersonalCode>("POST", `${path}/code`)).personal_code });
+      const { personal_code } = await api.send<PersonalCode>("POST", `classes/${group.id}/pupils/${pupil_id}/code`);
+      setRenewed({ name, code: personal_code });
     };
-    const remove = async () => confirm(t("sureRemove", { name })) && api.send("DELETE", path);
+    const remove = async () => confirm(t("sureRemove", { name })) && register.removePupil(group.id, pupil_id);
     return [
       <bdi key="name">{name}</bdi>,
       formatNumber(hand_ins),
       <div key={pupil_id} class="row">
-        {Object.entries({ rename, renew, remove }).map(([word, act]) => (
+        {Object.entries(register === local ? { rename, remove } : { rename, renew, remove }).map(([word, act]) => (
           <button key={word} onClick={() => attempt<unknown>(act).then(refresh)}>
             {t(word as "rename" | "renew" | "remove")}
           </button>
@@ -49,15 +48,49 @@ function Pupils({ group }: Room) {
   return (
     <Card title={t("pupils")}>
       {renewed && <Notice kind="success" text={t("renewed", renewed)} onDismiss={() => setRenewed(null)} />}
-      {rows.length ? <Table label={t("pupils")} {...{ head, rows }} /> : <p class="muted">{t("nobody")}</p>}
+      {rows.length ? (
+        <Table label={t("pupils")} {...{ head, rows }} />
+      ) : (
+        <p class="muted">{t(register === local ? "noHandIns" : "nobody")}</p>
+      )}
     </Card>
   );
 }
 
-function Storage({ group, refresh }: Room) {
-  const { answer, refresh: relist } = usePolled(() => offered(group.id), EVERY_MS);
+function Backups({ register, group, refresh }: Room) {
+  const { answer = [], refresh: relist } = usePolled(
+    () => api.list<StoredFile>(`classes/${group.id}/backups`),
+    EVERY_MS,
+  );
+  const rows = answer.map((file) => {
+    const [{ id, name }, kind] = [file, `${file.kind}s` as Kind];
+    const save = async () => saveFile(name, await register.download(kind, file));
+    const remove = () => register.remove(kind, id).then(relist).then(refresh);
+    return [
+      <bdi key="name">{file.nickname}</bdi>,
+      name,
+      formatTime(1000 * file.created),
+      formatBytes(file.bytes),
+      <div key={id} class="row">
+        <button onClick={() => attempt(save)}>{classText("download")}</button>
+        <button onClick={() => confirm(classText("sureDelete", { name })) && attempt(remove)}>
+          {classText("delete")}
+        </button>
+      </div>,
+    ];
+  });
+  const head = [classText("nickname"), classText("file"), t("when"), classText("size"), classText("actions")];
+  return (
+    <Card title={t("backups")}>
+      {rows.length ? <Table label={t("backups")} {...{ head, rows }} /> : <p class="muted">{t("noBackups")}</p>}
+    </Card>
+  );
+}
+
+function Storage({ register, group, refresh }: Room) {
+  const { answer, refresh: relist } = usePolled(() => register.offered(group.id), EVERY_MS);
   const row = (kind: Kind, { id, name, bytes }: Pick<StoredFile, "id" | "name" | "bytes">) => {
-    const remove = () => api.send("DELETE", pathOf(kind, id)).then(relist).then(refresh);
+    const remove = () => register.remove(kind, id).then(relist).then(refresh);
     const button = (
       <button onClick={() => confirm(classText("sureDelete", { name })) && attempt(remove)}>
         {classText("delete")}
@@ -74,32 +107,41 @@ function Storage({ group, refresh }: Room) {
     ...texts.map(({ name, file, bytes }) => row("datasets", { id: name, name: file, bytes })),
     ...(answer?.models ?? []).map((file) => row("checkpoints", file)),
   ];
-  const used = t("used", { used: formatBytes(group.used_bytes), quota: formatBytes(group.quota_bytes) });
+  const used = t(register === local ? "usedHere" : "used", {
+    used: formatBytes(group.used_bytes),
+    quota: formatBytes(group.quota_bytes),
+  });
   const head = [t("sharedFile"), classText("size"), classText("actions")];
   return (
     <Card title={t("storage")}>
       <p>{used}</p>
-      <progress aria-label={used} max={group.quota_bytes} value={group.used_bytes} />
+      {register !== local && <progress aria-label={used} max={group.quota_bytes} value={group.used_bytes} />}
       {rows.length > 0 && <Table label={t("storage")} {...{ head, rows }} />}
     </Card>
   );
 }
 
-export function Manage({ group, refresh }: Room) {
+export function Manage(room: Room) {
+  const { register, group, refresh } = room;
   const { id, name, pupils } = group;
   const rename = async () => {
     const typed = prompt(t("className"), name);
-    if (typed) await api.send("PATCH", `classes/${id}`, { name: typed }).then(refresh);
+    if (typed) await register.changeClass(id, { name: typed }).then(refresh);
   };
-  const end = async () => confirm(t("sureEnd", { name, count: pupils })) && deleteClass(id).then(refresh);
+  const end = async () => {
+    if (!confirm(t("sureEnd", { name, count: pupils }))) return;
+    await register.deleteClass(id).then(refresh);
+    location.hash = "teach";
+  };
   return (
     <>
-      <Pupils {...{ group, refresh }} />
+      <Pupils {...room} />
+      {register !== local && <Backups {...room} />}
       <div class="columns">
-        <Storage {...{ group, refresh }} />
+        <Storage {...room} />
         <Card title={t("thisClass")}>
           <Form quiet action={t("renameClass")} onSubmit={rename} />
-          <p>{t("endHint")}</p>
+          <p>{t(register === local ? "endHintHere" : "endHint")}</p>
           <div class="row">
             <button class="danger" onClick={() => attempt(end)}>
               {t("end")}

@@ -5,7 +5,6 @@
 import { signal } from "@preact/signals";
 import type { Scoring } from "../../protocol/scoring.generated.ts";
 import type { File as StoredFile } from "../../store/api.generated.ts";
-import { fileOf, pathOf } from "../../store/api.ts";
 import { MAX_BYTES } from "../../store/data.ts";
 import { device, deviceReady } from "../../store/device.ts";
 import { readFile } from "../../store/files.ts";
@@ -13,7 +12,7 @@ import { explain, Problem } from "../../store/notices.ts";
 import { question } from "../../store/trust.ts";
 import { t } from "../../strings/teach.ts";
 import { Connection, WorkerLost } from "../../worker/connection.ts";
-import { api } from "./teacher.ts";
+import type { Register } from "./register.ts";
 
 const SILENCE_MS = 120_000;
 
@@ -80,7 +79,7 @@ function consent(name: string, code: string): Promise<boolean> {
   });
 }
 
-export async function scoreAll(handIns: StoredFile[], chosen: File): Promise<void> {
+export async function scoreAll(register: Register, handIns: StoredFile[], chosen: File): Promise<void> {
   const text = await readFile(chosen, MAX_BYTES);
   const [stock, own] = [new Scorer(text), new Scorer(text)];
   let [stopped, skipped] = [false, false];
@@ -98,7 +97,7 @@ export async function scoreAll(handIns: StoredFile[], chosen: File): Promise<voi
       (job.value = { name: nickname ?? name, done: (place + done) / handIns.length, skip, stop });
     skipped = false;
     show(0);
-    const file = await api.download(fileOf("checkpoints", id), name);
+    const file = await register.download("checkpoints", { id, name });
     if (skipped) throw new Problem(t("skipped"));
     let result = await stock.score(file, false, show);
     if (result.code !== null) {
@@ -107,7 +106,7 @@ export async function scoreAll(handIns: StoredFile[], chosen: File): Promise<voi
     }
     const { bits_per_byte } = result;
     if (typeof bits_per_byte !== "number" || !(bits_per_byte >= 0)) throw new Problem(t("noNumber"));
-    await api.send("PATCH", pathOf("checkpoints", id), { score: { bits_per_byte, text: text.name } });
+    await register.mark(id, { score: { bits_per_byte, text: text.name } });
   }
 
   [job.value, failures.value] = [{ name: text.name, done: 0, skip: stop, stop }, {}];

@@ -3,10 +3,12 @@ import { NumberField } from "../../components/Field.tsx";
 import { Stat } from "../../components/Page.tsx";
 import { Term } from "../../components/Term.tsx";
 import { isHidden } from "../../store/access.ts";
+import { keepGoingTo } from "../../store/continuing.ts";
 import { model } from "../../store/model.ts";
 import { attempt, notify } from "../../store/notices.ts";
 import { call } from "../../store/python.ts";
-import { curves, peakRate, phase, progress, resume, step } from "../../store/run.ts";
+import { curves, peakRate, phase, progress, steer, step } from "../../store/run.ts";
+import { checkChanges, rangeOf } from "../../store/settings.ts";
 import { formatBytes, formatCount } from "../../strings/catalogue.ts";
 import { figure, percent } from "../../strings/figures.ts";
 import { t } from "../../strings/run.ts";
@@ -18,7 +20,7 @@ function Figures() {
     ["perplexity", figure(now?.perplexity)],
     ["accuracy", percent(now?.accuracy)],
     ["bits", figure(now?.bits_per_byte)],
-    ["rateNow", figure(now?.rate)],
+    ["rateNow", figure(now?.learning_rate)],
     ["gradientNorm", figure(now?.gradient_norm)],
     ["speed", now ? formatCount(now.tokens_per_second) : "–"],
     ["memory", now?.memory ? formatBytes(now.memory) : "–"],
@@ -26,7 +28,14 @@ function Figures() {
   return (
     <dl class="stats figures">
       {figures.map(([name, value]) => (
-        <Stat key={name} label={<Term help={t(`${name}Help`)}>{t(name)}</Term>}>
+        <Stat
+          key={name}
+          label={
+            <Term help={t(`${name}Help`)} entry={name === "rateNow" ? "learning rate" : undefined}>
+              {t(name)}
+            </Term>
+          }
+        >
           <span data-testid={name}>{value}</span>
         </Stat>
       ))}
@@ -40,12 +49,14 @@ function Controls() {
   const busy = phase.value !== "idle";
   const usualMore = Math.ceil(curves.value.steps / 2);
   const changeRate = async (wanted: number) => {
-    await call("control.set_rate", { rate: wanted });
+    checkChanges({ learning_rate: wanted });
+    await steer(() => call("train.set_learning_rate", { learning_rate: wanted }));
     peakRate.value = wanted;
     setRate(null);
   };
   const goBack = async () => {
-    notify({ kind: "success", text: t("usedBest", { step: await call("control.use_best", {}) }) });
+    const best = await steer(() => call("train.use_best", {}));
+    notify({ kind: "success", text: t("usedBest", { step: best }) });
   };
   return (
     <div class="row action">
@@ -53,15 +64,20 @@ function Controls() {
         label={t("peakRate")}
         value={rate}
         placeholder={peakRate.value}
-        min={0}
-        step="any"
+        {...rangeOf("learning_rate")}
         onChange={setRate}
       />
       <button disabled={rate === null} onClick={() => attempt(() => changeRate(rate!))}>
         {t("setRate")}
       </button>
-      <NumberField label={t("moreSteps")} value={more} placeholder={usualMore} min={1} onChange={setMore} />
-      <button disabled={busy} onClick={() => attempt(() => resume(step.value + (more ?? usualMore)))}>
+      <NumberField
+        label={t("moreSteps")}
+        value={more}
+        placeholder={usualMore}
+        {...rangeOf("steps")}
+        onChange={setMore}
+      />
+      <button disabled={busy} onClick={() => attempt(() => keepGoingTo(step.value + (more ?? usualMore)))}>
         {t("goOn")}
       </button>
       {model.value?.settings?.keep_best && (
@@ -78,7 +94,7 @@ export default function Measures() {
     <>
       <Figures />
       {!isHidden("settings") && <Controls />}
-      <WeightTable />
+      {(model.value?.tuning?.method ?? "supervised") === "supervised" && <WeightTable />}
     </>
   );
 }

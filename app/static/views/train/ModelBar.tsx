@@ -1,13 +1,27 @@
 import { FileButton } from "../../components/FileDrop.tsx";
 import { Icon } from "../../components/Icon.tsx";
-import { Slot } from "../../components/Slot.tsx";
 import { isHidden, pupil } from "../../store/access.ts";
-import { downloadCheckpoint, model, openCheckpoint, uploadCheckpoint } from "../../store/model.ts";
+import { modelId, modelName } from "../../store/hand.ts";
+import { openCheckpoint } from "../../store/library.ts";
+import { downloadCheckpoint, uploadCheckpoint } from "../../store/mine.ts";
+import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
 import { phase, step } from "../../store/run.ts";
 import { teaching } from "../../store/server.ts";
+import { persistent } from "../../store/workspace/place.ts";
+import { models } from "../../store/workspace/records.ts";
 import { formatCount } from "../../strings/catalogue.ts";
 import { t } from "../../strings/train.ts";
+
+function Kept() {
+  if (!models.isStored(modelId.value) || isHidden("models")) return null;
+  return (
+    <small class="kept-note">
+      <a href="#models">{t("kept")}</a>
+      {!persistent.value && `, ${t("mayBeCleared")}`}
+    </small>
+  );
+}
 
 export function ModelBar() {
   const info = model.value;
@@ -15,8 +29,9 @@ export function ModelBar() {
     <section class="card model-bar">
       {info ? (
         <p>
-          <strong>{info.name}</strong>{" "}
+          <strong>{modelName.value}</strong>{" "}
           <span class="muted">{t("modelFacts", { parameters: formatCount(info.parameters), step: step.value })}</span>
+          <Kept />
         </p>
       ) : (
         <p class="muted">{t("noModel")}</p>
@@ -46,7 +61,6 @@ export function ModelBar() {
             {t("open")}
           </FileButton>
         )}
-        <Slot name="model-bar" />
       </div>
     </section>
   );

@@ -1,6 +1,6 @@
 import { Notice } from "../../components/Notice.tsx";
 import { useAnswer } from "../../store/asking.ts";
-import { change, choices, plan } from "../../store/choices.ts";
+import { change, choices, draft, plan, planProblem } from "../../store/choices.ts";
 import { summary } from "../../store/data.ts";
 import { device } from "../../store/device.ts";
 import { call } from "../../store/python.ts";
@@ -12,12 +12,14 @@ import { RunFields } from "./RunFields.tsx";
 
 /** Tracing a step would hold up a run, so this waits for it to end. */
 function Estimate() {
-  const ready = phase.value === "idle" && summary.value;
-  const ask = () => call("control.estimate", { choices: choices.value });
+  const ready = phase.value === "idle" && summary.value && !planProblem.value;
+  const ask = () => call("model.estimate", { choices: choices.value });
   const { answer, problem } = useAnswer(ready ? ask : null, [choices.value, summary.value, device.value]);
-  if (problem) return <Notice kind="warning" text={problem} />;
+  const refusal = planProblem.value ?? problem;
+  if (refusal) return <Notice kind="warning" text={refusal} />;
   if (!answer) return ready ? <p class="muted">{t("estimating")}</p> : null;
-  const { half, parts, recompute } = answer.layout;
+  if (!answer.layout) return <p class="muted">{t("noEstimate")}</p>;
+  const { half, micro_batches: parts, recompute } = answer.layout;
   const [memory, limit] = [answer.memory, answer.limit].map(formatBytes);
   return (
     <p data-testid="estimate" aria-live="polite">
@@ -32,7 +34,7 @@ export default function NextRun() {
       <div class="fields">
         <RecipeField />
         <RunFields
-          changes={choices.value.changes}
+          changes={draft.value.changes}
           usual={{ ...plan.value?.config, ...plan.value?.settings }}
           change={change}
         />

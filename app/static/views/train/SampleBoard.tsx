@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { Card } from "../../components/Page.tsx";
+import { masked } from "../../store/masking.ts";
 import { model } from "../../store/model.ts";
 import { samples } from "../../store/run.ts";
 import { t } from "../../strings/train.ts";
@@ -15,7 +16,7 @@ export function SampleBoard() {
     <Card class="board" title={t("board")} aside={<span>{when}</span>}>
       {!sample && <p class="blank">{t("boardEmpty")}</p>}
       <pre class="writing" data-testid="sample" hidden={!sample} tabIndex={0} role="group" aria-label={t("board")}>
-        {sample?.text}
+        {sample && masked(sample.text)}
       </pre>
       {last > 0 && (
         <label class="rewind">

@@ -1,6 +1,7 @@
 import { Intro } from "../../components/Page.tsx";
 import { Slot } from "../../components/Slot.tsx";
 import { t } from "../../strings/train.ts";
+import { OldBook } from "../data/OldBook.tsx";
 import { Launcher } from "./Launcher.tsx";
 import { LossCard } from "./LossCard.tsx";
 import { ModelBar } from "./ModelBar.tsx";
@@ -13,6 +14,7 @@ export default function TrainView() {
     <>
       <Intro title={t("title")} lead={t("lead")} />
       <Launcher />
+      <OldBook />
       <div class="columns">
         <LossCard />
         <SampleBoard />

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { Table } from "../../components/Table.tsx";
-import type { Statistics } from "../../protocol/control.generated.ts";
+import type { Statistics } from "../../protocol/train.generated.ts";
 import type { Summary } from "../../protocol/shared.generated.ts";
 import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
@@ -25,7 +25,7 @@ export function WeightTable() {
   useEffect(() => setFound(null), [model.value]);
   const measure = async () => {
     setBusy(true);
-    const statistics = await attempt(() => call("control.statistics", {}));
+    const statistics = await attempt(() => call("train.statistics", {}));
     setFound(statistics ? { ...statistics, step: step.peek() } : null);
     setBusy(false);
   };

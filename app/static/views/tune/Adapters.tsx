@@ -4,8 +4,10 @@ import { FileButton } from "../../components/FileDrop.tsx";
 import { Card } from "../../components/Page.tsx";
 import type { AdapterInfo } from "../../protocol/model.generated.ts";
 import { readFile, saveFile } from "../../store/files.ts";
+import { openAdapter, removeAdapter } from "../../store/mine.ts";
 import { model } from "../../store/model.ts";
 import { attempt } from "../../store/notices.ts";
+import { askBeforeSharing } from "../../store/privacy.ts";
 import { call } from "../../store/python.ts";
 import { phase } from "../../store/run.ts";
 import { formatCount } from "../../strings/catalogue.ts";
@@ -14,11 +16,18 @@ import { t } from "../../strings/tune.ts";
 const MAX_ADAPTER_BYTES = 500e6;
 
 async function save(name: string): Promise<void> {
+  askBeforeSharing(model.peek());
   saveFile(`${name}.adapter.zip`, await call("adapters.save", { name }), "application/zip");
 }
 
-async function open(file: File): Promise<void> {
-  await call("adapters.open", await readFile(file, MAX_ADAPTER_BYTES));
+/** A zip, or the loose files of a PEFT adapter. */
+async function open(files: File[]): Promise<void> {
+  if (files.length === 1 && !/\.(json|safetensors)$/.test(files[0].name)) {
+    const zip = await readFile(files[0], MAX_ADAPTER_BYTES);
+    return openAdapter(() => call("adapters.open", zip));
+  }
+  const source = { name: "peft", files: Object.fromEntries(files.map((file) => [file.name, file])) };
+  await openAdapter(() => call("adapters.open_folder", { source }));
 }
 
 const focus = (form: HTMLFormElement | null) => form?.querySelector<HTMLElement>("input, button")?.focus();
@@ -30,7 +39,7 @@ function Row({ name, rank, parameters, attached }: AdapterInfo) {
     event.preventDefault();
     void attempt(async () => {
       if (asking === "rename") await call("adapters.rename", { name, new_name: newName.trim() });
-      else if (asking) await call(`adapters.${asking}`, { name });
+      else if (asking) await removeAdapter(asking, name);
       setAsking(null);
     });
   };
@@ -72,7 +81,12 @@ function Row({ name, rank, parameters, attached }: AdapterInfo) {
 export function Adapters() {
   const { adapters } = model.value!;
   const opener = (
-    <FileButton accept=".zip" disabled={phase.value !== "idle"} onFiles={([file]) => attempt(() => open(file))}>
+    <FileButton
+      accept=".zip,.json,.safetensors"
+      multiple
+      disabled={phase.value !== "idle"}
+      onFiles={(files) => attempt(() => open(files))}
+    >
       {t("open")}
     </FileButton>
   );

@@ -2,8 +2,7 @@
 import { Lazy } from "../../../components/Lazy.tsx";
 import { Notice } from "../../../components/Notice.tsx";
 import { route } from "../../../shell/views.ts";
-import { desk } from "../../../store/code.ts";
-import { model } from "../../../store/model.ts";
+import { reading } from "../../../store/data.ts";
 import { attempt, notify } from "../../../store/notices.ts";
 import { stopPython } from "../../../store/recovery.ts";
 import { askAboutLink, question } from "../../../store/trust.ts";
@@ -11,20 +10,14 @@ import { t } from "../../../strings/code-status.ts";
 import "../status.css";
 import { stuck } from "../watchdog.ts";
 
-route.subscribe(([view, linked]) => {
-  if (view !== "code" || !linked) return;
+route.subscribe(([view, code, loop]) => {
+  if (view !== "code" || !(code || loop)) return;
   history.replaceState(null, "", "#code");
   try {
-    askAboutLink(decodeURIComponent(linked));
+    askAboutLink({ code: decodeURIComponent(code) || null, loop: decodeURIComponent(loop ?? "") || null });
   } catch {
     notify({ kind: "error", text: t("badLink") });
   }
-});
-
-// Edits that have not been trained are in no save, and would go with the tab.
-addEventListener("beforeunload", (event) => {
-  const { draft, typed } = desk.peek();
-  if (typed && draft !== null && draft !== model.peek()?.code) event.preventDefault();
 });
 
 const loadConsent = () => import("../Consent.tsx");
@@ -35,7 +28,7 @@ export default function CodeGuards() {
     <>
       {stuck.value && (
         <div class="stuck">
-          <Notice kind="warning" text={t("stuck")} action={action} />
+          <Notice kind="warning" text={t(reading.value ? "stuckReading" : "stuck")} action={action} />
         </div>
       )}
       {question.value && <Lazy load={loadConsent} />}

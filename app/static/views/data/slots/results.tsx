@@ -5,7 +5,7 @@ import { scores } from "../../../store/scores.ts";
 import { t } from "../../../strings/data.ts";
 import { SizeWarning } from "../SizeWarning.tsx";
 
-function ScoreCard() {
+export function ScoreCard() {
   const last = scores.value.at(-1);
   if (!last) return null;
   const result = t("scoreHint", { right: last.right, total: last.total });

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { retell } from "../../../store/hand.ts";
 import { attempt, report } from "../../../store/notices.ts";
 import { call } from "../../../store/python.ts";
 import { curves, during, phase } from "../../../store/run.ts";
@@ -25,9 +26,16 @@ export default function StepPage() {
   const stage = STAGES[at];
   const text = made.texts[row] ?? made.texts[0];
   const figures = { ...made, texts: made.rows, weights: made.weights.length, guesses: made.rows * made.window };
-  const rate = figure(made.rate);
+  const rate = figure(made.learning_rate);
   const finished = made.step > curves.value.steps;
-  const take = () => attempt(() => during(() => call("train.resume", { until: made.step, samples: false })));
+  const take = () =>
+    attempt(() =>
+      during(async () => {
+        if (skip) retell({ turns: null }); // no link repeats a run that has skipped batches
+        await call("learnt.take_step", { skip });
+        setSkip(0);
+      }),
+    );
   const summaries = {
     batch: `${made.rows} × ${made.window}`,
     prediction: t("guessCount", figures),
@@ -55,10 +63,10 @@ export default function StepPage() {
         {stage === "update" && <Losses text={text} after />}
         <div class="row step-foot">
           <small>
-            {t(finished ? "finished" : "rehearsal", figures)} {made.rows < made.batch && t("partly", figures)}
+            {t(finished ? "finished" : "preview", figures)} {made.rows < made.batch && t("partly", figures)}
           </small>
           <button onClick={() => setSkip(skip + 1)}>{t("another")}</button>
-          {!finished && !skip && (
+          {!finished && (
             <button aria-disabled={phase.value !== "idle"} onClick={take}>
               {t("take")}
             </button>

@@ -82,7 +82,7 @@ function Matches({ attention, head, tokens, recent }: Props & { head: number }) 
           <thead>
             <tr>
               <th>{t("token")}</th>
-              <th>{t("back")}</th>
+              <th>{t("distance")}</th>
               {vectors && <th>{t("key")}</th>}
               <th>{t("attention")}</th>
               {vectors && <th>{t("value")}</th>}

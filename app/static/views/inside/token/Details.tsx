@@ -1,5 +1,5 @@
 /** The stages that are only looked at. */
-import type { Chances, Followed, Journey } from "../../../protocol/inside.generated.ts";
+import type { Distribution, Followed, ForwardPass } from "../../../protocol/inside.generated.ts";
 import { formatNumber } from "../../../strings/catalogue.ts";
 import { roughPercent } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-token.ts";
@@ -10,8 +10,8 @@ import { share, type PartStation, type Seen } from "./stages.ts";
 const EMBEDDINGS = 8;
 const NEURON_ROWS = 0.22; // for each column
 
-export function Embedding({ seen: { journey, tokens } }: { seen: Seen }) {
-  const { embeddings, recent } = journey;
+export function Embedding({ seen: { forward, tokens } }: { seen: Seen }) {
+  const { embeddings, recent } = forward;
   if (!embeddings) return <p class="blank">{t("noTable")}</p>;
   const [shown, full] = [tokens.slice(-EMBEDDINGS), usualSize(embeddings)];
   const row = (n: number) => share(embeddings, recent - shown.length + n, recent);
@@ -37,9 +37,9 @@ export function Embedding({ seen: { journey, tokens } }: { seen: Seen }) {
 }
 
 /** What a part of a layer finds and adds. After the layer's last part comes the sum. */
-export function Part({ station: { stage, layer }, journey }: { station: PartStation; journey: Journey }) {
+export function Part({ station: { stage, layer }, forward }: { station: PartStation; forward: ForwardPass }) {
   const { neurons, result, residual, attention } = stage;
-  const { stages, state } = journey.layers[layer];
+  const { stages, state } = forward.layers[layer];
   const after = stage === stages.at(-1) && !attention && state;
   const firing = neurons && t("firing", { on: neurons.filter((value) => value > 0).length, all: neurons.length });
   const columns = neurons ? 2 ** Math.round(Math.log2(neurons.length / NEURON_ROWS) / 2) : 0;
@@ -72,9 +72,9 @@ export function Lens({ guesses, best }: { guesses: Followed["guesses"]; best: nu
               row && (
                 <tr key={layer}>
                   <th scope="row">{layer ? t("layer", { layer }) : t("embedding")}</th>
-                  {row.map(({ id, label, chance }) => (
-                    <td key={id} class={id === best ? "best" : ""} style={{ "--shade": Math.sqrt(chance) }}>
-                      <Tile label={label} /> <small>{roughPercent(chance)}</small>
+                  {row.map(({ id, label, probability }) => (
+                    <td key={id} class={id === best ? "best" : ""} style={{ "--shade": Math.sqrt(probability) }}>
+                      <Tile label={label} /> <small>{roughPercent(probability)}</small>
                     </td>
                   ))}
                 </tr>
@@ -86,25 +86,25 @@ export function Lens({ guesses, best }: { guesses: Followed["guesses"]; best: nu
   );
 }
 
-export function Arithmetic({ chances }: { chances: Chances }) {
+export function Arithmetic({ distribution }: { distribution: Distribution }) {
   return (
-    <div class="scroll" tabIndex={0} role="group" aria-label={t("chances")}>
+    <div class="scroll" tabIndex={0} role="group" aria-label={t("probabilities")}>
       <table class="arithmetic">
         <thead>
           <tr>
-            {(["token", "score", "softmax", "afterTemperature", "afterTopP"] as const).map((name) => (
+            {(["token", "logit", "softmax", "afterTemperature", "afterTopP"] as const).map((name) => (
               <th key={name}>{t(name)}</th>
             ))}
           </tr>
         </thead>
         <tbody>
-          {chances.candidates.slice(0, 8).map(({ id, label, score, plain, tempered, chance }) => (
+          {distribution.candidates.slice(0, 8).map(({ id, label, logit, plain, tempered, probability }) => (
             <tr key={id}>
               <th scope="row">
                 <Tile label={label} />
               </th>
-              <td>{formatNumber(score, 2)}</td>
-              {[plain, tempered, chance].map((value, n) => (
+              <td>{formatNumber(logit, 2)}</td>
+              {[plain, tempered, probability].map((value, n) => (
                 <td key={n} class="shaded" style={{ "--shade": value }}>
                   {value ? roughPercent(value) : t("cut")}
                 </td>

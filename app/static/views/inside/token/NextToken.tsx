@@ -1,6 +1,6 @@
 import { SliderField } from "../../../components/Field.tsx";
 import { Card } from "../../../components/Page.tsx";
-import type { Chances } from "../../../protocol/inside.generated.ts";
+import type { Distribution } from "../../../protocol/inside.generated.ts";
 import type { Token } from "../../../protocol/shared.generated.ts";
 import { roughPercent } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-token.ts";
@@ -10,27 +10,33 @@ import { off, temperature, topP } from "./text.ts";
 const BARS = 8;
 
 /** The bars stay in view at every stage, so that whatever is changed is seen to move them. */
-export function NextToken({ chances, onChoose }: { chances: Chances; onChoose: (token: Token) => void }) {
-  const { candidates, shift, kept, choices } = chances;
-  const matter = candidates.map(({ chance, usual }) => Math.max(chance, usual ?? 0));
+export function NextToken({
+  distribution,
+  onChoose,
+}: {
+  distribution: Distribution;
+  onChoose: (token: Token) => void;
+}) {
+  const { candidates, shift, kept, choices } = distribution;
+  const matter = candidates.map(({ probability, usual }) => Math.max(probability, usual ?? 0));
   const shown = new Set([...matter.keys()].sort((a, b) => matter[b] - matter[a]).slice(0, BARS));
   return (
     <Card class="next-token" title={t("whatNext")} aside={<small>{t("whatNextHint")}</small>}>
-      <ol class="chance-bars">
+      <ol class="probability-bars">
         {candidates
           .filter((_, n) => shown.has(n))
-          .map(({ id, label, chance, usual }, n) => {
+          .map(({ id, label, probability, usual }, n) => {
             const before = usual === null ? "" : `(${t("usually", { share: roughPercent(usual) })})`;
             return (
               <li key={n}>
-                <button class={chance ? "" : "cut"} onClick={() => onChoose({ id, label })}>
+                <button class={probability ? "" : "cut"} onClick={() => onChoose({ id, label })}>
                   <Tile label={label} />
                   <span class="visually-hidden">{before}</span>
                   <span class="meter">
-                    <i style={{ width: `${100 * chance}%` }} />
+                    <i style={{ width: `${100 * probability}%` }} />
                     {usual !== null && <b style={{ left: `${100 * usual}%` }} />}
                   </span>
-                  <span>{roughPercent(chance)}</span>
+                  <span>{roughPercent(probability)}</span>
                 </button>
               </li>
             );

@@ -1,7 +1,7 @@
 /** The whole model from left to right, with what the token has become at each place. */
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Chances, Guess } from "../../../protocol/inside.generated.ts";
+import type { Distribution, Guess } from "../../../protocol/inside.generated.ts";
 import { roughPercent } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-token.ts";
 import { Heat } from "../Heat.tsx";
@@ -41,7 +41,7 @@ function Stop(props: { name: string; state?: Float32Array | null; guess?: Guess;
       <div class="route-state">{state && <Heat values={state.subarray(0, GLIMPSED.numbers)} />}</div>
       {guess && (
         <small class="route-guess">
-          {t("guess")} <Tile label={guess.label} /> {roughPercent(guess.chance, 0)}
+          {t("guess")} <Tile label={guess.label} /> {roughPercent(guess.probability, 0)}
         </small>
       )}
     </li>
@@ -50,13 +50,13 @@ function Stop(props: { name: string; state?: Float32Array | null; guess?: Guess;
 
 interface Props {
   seen: Seen;
-  chances: Chances;
+  distribution: Distribution;
   stations: Station[];
   at: number;
   onMove: (at: number) => void;
 }
 
-export function Route({ seen: { journey, guesses, tokens }, chances, stations, at, onMove }: Props) {
+export function Route({ seen: { forward, guesses, tokens }, distribution, stations, at, onMove }: Props) {
   const list = useRef<HTMLOListElement>(null);
   useEffect(() => {
     const middle = (element: Element) => element.getBoundingClientRect().left + element.clientWidth / 2;
@@ -64,15 +64,15 @@ export function Route({ seen: { journey, guesses, tokens }, chances, stations, a
   }, [at]);
   const pictures: Partial<Record<Station["kind"], ComponentChildren>> = {
     embedding: <Tile label={tokens.at(-1)!.label} />,
-    guesses: <Tile label={chances.candidates[0].label} />,
-    chances: (
+    guesses: <Tile label={distribution.candidates[0].label} />,
+    probabilities: (
       <span class="glimpse bars">
-        {chances.candidates.slice(0, 6).map(({ chance }, n) => (
-          <i key={n} style={{ height: `${100 * Math.sqrt(chance)}%` }} />
+        {distribution.candidates.slice(0, 6).map(({ probability }, n) => (
+          <i key={n} style={{ height: `${100 * Math.sqrt(probability)}%` }} />
         ))}
       </span>
     ),
-    draw: <Tile label={chances.drawn.label} />,
+    draw: <Tile label={distribution.drawn.label} />,
   };
   const buttons = (wanted: (station: Station) => boolean) =>
     stations.map(
@@ -92,10 +92,10 @@ export function Route({ seen: { journey, guesses, tokens }, chances, stations, a
     );
   return (
     <ol class="card route" ref={list} aria-label={t("route")}>
-      <Stop name={t("in")} state={journey.entry.state} guess={guesses[0]?.[0]}>
+      <Stop name={t("in")} state={forward.entry.state} guess={guesses[0]?.[0]}>
         {buttons(({ kind }) => kind === "embedding")}
       </Stop>
-      {journey.layers.map(({ state }, n) => (
+      {forward.layers.map(({ state }, n) => (
         <Stop key={n} name={t("layer", { layer: n + 1 })} state={state} guess={guesses[n + 1]?.[0]}>
           {buttons((station) => "stage" in station && station.layer === n)}
         </Stop>

@@ -29,11 +29,13 @@ export function TextBoard({ seen, children }: { seen?: number; children: Compone
     begunWith = value?.text ?? begunWith;
   }, [encoded]);
   const kind = (n: number) =>
-    `${n >= given.value ? "drawn" : ""} ${n > place.value || (seen && n < place.value - seen) ? "unseen" : ""}`;
+    `${n >= given.value ? "drawn" : ""} ${n > place.value || (seen && n <= place.value - seen) ? "unseen" : ""}`;
   return (
     <section class="card board text-board">
       <TextField
         label={t("prompt")}
+        // The suggestion would arrive in the middle of what is being typed.
+        disabled={typed.value === null && !encoded.value && !encoded.problem}
         value={typed.value ?? encoded.value?.text ?? ""}
         onChange={(text) => (typed.value = text)}
       />

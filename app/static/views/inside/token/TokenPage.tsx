@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { Icon } from "../../../components/Icon.tsx";
-import type { Chances } from "../../../protocol/inside.generated.ts";
+import type { Distribution } from "../../../protocol/inside.generated.ts";
 import { call } from "../../../store/python.ts";
 import { roughPercent } from "../../../strings/figures.ts";
 import { t } from "../../../strings/inside-token.ts";
@@ -20,8 +20,8 @@ import { Wheel } from "./Wheel.tsx";
 
 async function follow(): Promise<Seen> {
   const text = tokens.value.slice(0, place.value + 1);
-  const followed = await call("inside.follow", { ids: text.map(({ id }) => id), off: off.value });
-  return { ...followed, tokens: text.slice(-followed.journey.tokens), place: text.length - 1 };
+  const followed = await call("inside.follow", { ids: text.map(({ id }) => id), off: off.value, given: given.value });
+  return { ...followed, tokens: text.slice(-followed.forward.tokens), place: text.length - 1 };
 }
 
 /** Each token after the prompt takes the seed's next random number, as it does when the model writes. */
@@ -34,35 +34,39 @@ async function weigh(seen: Seen) {
     top_p: topP.value,
     seed: seed.value,
   };
-  return { ...(await call("inside.chances", { logits: seen.journey.logits, sampling, usual: seen.usual })), seen };
+  return { ...(await call("inside.distribution", { logits: seen.forward.logits, sampling, usual: seen.usual })), seen };
 }
 
 function Detail({
   station,
   seen,
-  chances,
+  distribution,
   onAdd,
 }: {
   station: Station;
   seen: Seen;
-  chances: Chances;
+  distribution: Distribution;
   onAdd: () => void;
 }) {
   if ("stage" in station) {
     const { attention } = station.stage;
-    const { shift, candidates } = chances;
+    const { shift, candidates } = distribution;
     const note =
       shift === null ? undefined : t("nowBest", { share: roughPercent(shift), token: quoted(candidates[0].label) });
     return (
       <>
-        {attention && <Attention attention={attention} tokens={seen.tokens} recent={seen.journey.recent} note={note} />}
-        <Part station={station} journey={seen.journey} />
+        {attention && <Attention attention={attention} tokens={seen.tokens} recent={seen.forward.recent} note={note} />}
+        <Part station={station} forward={seen.forward} />
       </>
     );
   }
   if (station.kind === "embedding") return <Embedding seen={seen} />;
-  if (station.kind === "guesses") return <Lens guesses={seen.guesses} best={chances.candidates[0].id} />;
-  return station.kind === "chances" ? <Arithmetic chances={chances} /> : <Wheel chances={chances} onAdd={onAdd} />;
+  if (station.kind === "guesses") return <Lens guesses={seen.guesses} best={distribution.candidates[0].id} />;
+  return station.kind === "probabilities" ? (
+    <Arithmetic distribution={distribution} />
+  ) : (
+    <Wheel distribution={distribution} onAdd={onAdd} />
+  );
 }
 
 export default function TokenPage() {
@@ -70,29 +74,30 @@ export default function TokenPage() {
   const followed = useLive(tokens.value.length ? follow : null, [tokens.value, place.value, off.value]);
   const latest = followed.value;
   const weighed = useLatest(latest ? () => weigh(latest) : null, [latest, temperature.value, topP.value, seed.value]);
-  const chances = followed.problem ? undefined : weighed.value;
+  const distribution = followed.problem ? undefined : weighed.value;
   // Until the answer for this token is here, the bars on show belong to another.
-  const current = chances?.seen.place === place.value && chances.seen.tokens.at(-1) === tokens.value[place.value];
-  const add = () => current && goOn(chances.drawn);
+  const current =
+    distribution?.seen.place === place.value && distribution.seen.tokens.at(-1) === tokens.value[place.value];
+  const add = () => current && goOn(distribution.drawn);
   const draw = (
     <button class="primary" onClick={add}>
       <Icon name="play" /> {t("drawNext")}
     </button>
   );
-  const stations = chances ? stationsOf(chances.seen) : [];
+  const stations = distribution ? stationsOf(distribution.seen) : [];
   const at = Math.min(wanted, stations.length - 1);
-  const story = () => t(`${stations[at].kind}Story`, { token: quoted(chances!.seen.tokens.at(-1)!.label) });
+  const story = () => t(`${stations[at].kind}Story`, { token: quoted(distribution!.seen.tokens.at(-1)!.label) });
   return (
     <>
-      <TextBoard seen={chances?.seen.tokens.length}>{draw}</TextBoard>
-      {chances ? (
-        <div class="stack" data-testid="journey" data-step={chances.seen.step} aria-busy={!current}>
-          <Route seen={chances.seen} chances={chances} stations={stations} at={at} onMove={setWanted} />
+      <TextBoard seen={distribution?.seen.tokens.length}>{draw}</TextBoard>
+      {distribution ? (
+        <div class="stack" data-testid="forward-pass" data-step={distribution.seen.step} aria-busy={!current}>
+          <Route seen={distribution.seen} distribution={distribution} stations={stations} at={at} onMove={setWanted} />
           <div class="token-columns">
             <Walk title={titleOf(stations[at])} story={story()} at={at} count={stations.length} onMove={setWanted}>
-              <Detail station={stations[at]} seen={chances.seen} chances={chances} onAdd={add} />
+              <Detail station={stations[at]} seen={distribution.seen} distribution={distribution} onAdd={add} />
             </Walk>
-            <NextToken chances={chances} onChoose={(token) => current && goOn(token)} />
+            <NextToken distribution={distribution} onChoose={(token) => current && goOn(token)} />
           </div>
         </div>
       ) : (

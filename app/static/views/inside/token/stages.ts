@@ -11,7 +11,7 @@ export interface Seen extends Followed {
   place: number;
 }
 
-export type Station = { kind: "embedding" | "guesses" | "chances" | "draw" } | PartStation;
+export type Station = { kind: "embedding" | "guesses" | "probabilities" | "draw" } | PartStation;
 
 export interface PartStation {
   kind: Stage["kind"];
@@ -19,12 +19,12 @@ export interface PartStation {
   stage: Stage;
 }
 
-export function stationsOf({ journey, guesses }: Followed): Station[] {
-  const parts = journey.layers.flatMap(({ stages }, layer) =>
+export function stationsOf({ forward, guesses }: Followed): Station[] {
+  const parts = forward.layers.flatMap(({ stages }, layer) =>
     stages.map((stage) => ({ kind: stage.kind, layer, stage })),
   );
   const lens = guesses.some(Boolean) ? [{ kind: "guesses" } as const] : [];
-  return [{ kind: "embedding" }, ...parts, ...lens, { kind: "chances" }, { kind: "draw" }];
+  return [{ kind: "embedding" }, ...parts, ...lens, { kind: "probabilities" }, { kind: "draw" }];
 }
 
 /** A part that is neither attention nor an MLP goes by its name in the code. */

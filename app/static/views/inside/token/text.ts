@@ -2,11 +2,13 @@
 import { batch, signal } from "@preact/signals";
 import type { Token } from "../../../protocol/shared.generated.ts";
 import { model } from "../../../store/model.ts";
+import { number, orNull, text } from "../../../store/shapes.ts";
+import { choice, writing } from "../../../store/workspace/drafts.ts";
 
 const MOST_BRANCHES = 4;
 
 /** What the user typed. With null, some of the training text stands in. */
-export const typed = signal<string | null>(null);
+export const typed = writing<string | null>("inside-text", null, orNull(text));
 export const tokens = signal<Token[]>([]);
 /** How many of the tokens are the prompt's, and which is being followed. */
 export const given = signal(0);
@@ -14,9 +16,9 @@ export const place = signal(0);
 /** Texts that were left by branching. */
 export const branches = signal<{ tokens: Token[]; given: number }[]>([]);
 export const off = signal<number[]>([]);
-export const temperature = signal(1);
-export const topP = signal(1);
-export const seed = signal(1);
+export const temperature = choice("inside-temperature", 1, number);
+export const topP = choice("inside-top-p", 1, number);
+export const seed = choice("inside-seed", 1, number);
 
 export function begin(prompt: Token[]): void {
   batch(() => {
