@@ -1,1 +1,1 @@
-"""Benchmarks: ChalkLM, the peer and PyTorch side by side in one run. See docs/benchmarks.md."""
+"""Benchmarks: ChalkLM, the peer and PyTorch side by side in one run. See docs/internals/benchmarks.md."""

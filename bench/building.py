@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 from bench.errors import BenchError
-from bench.paths import BENCH, LESSONS, PAGES, ROOT, SOURCE, TEXTS
+from bench.paths import BENCH, LESSONS, PAGES, ROOT, SOURCE, TEXTS, WHEELS
 
 
 def _run(*command: str | Path) -> None:
@@ -34,7 +34,7 @@ def pack(folder: Path, texts: Path) -> Path:
     if not (texts / "shakespeare.txt").is_file():
         raise BenchError(f"shakespeare.txt is not in {texts}: name its folder with --texts.")
     members = {TEXTS / text.name: text for text in texts.glob("*.txt")}
-    for tree in (BENCH, LESSONS, PAGES, SOURCE):
+    for tree in (BENCH, LESSONS, PAGES, SOURCE, WHEELS):
         members |= {path: path for path in tree.rglob("*") if path.is_file() and path.suffix not in (".pyc", ".gz")}
     folder.mkdir(parents=True, exist_ok=True)
     first_copies: dict[bytes, str] = {}

@@ -36,10 +36,10 @@ LINUX_GPU_FLAGS = (
 )
 
 
-def find_chromium(given: str | None, *others: str) -> str:
+def find_chromium(given: str | None) -> str:
     """The program given, else the one in CHALKLM_CHROMIUM, else the first that is installed."""
     chosen = given or os.environ.get("CHALKLM_CHROMIUM")
-    for name in [chosen] if chosen else [*NAMES, *others]:
+    for name in [chosen] if chosen else NAMES:
         if found := shutil.which(name):
             return found
     raise BenchError("Chromium was not found. Install it or Chrome, or set CHALKLM_CHROMIUM to its path.")
@@ -60,7 +60,9 @@ def open_page(program: str, flags: Sequence[str], url: str, profile: Path) -> It
         command.append("--no-sandbox")  # Chromium refuses to start as root with its sandbox
     with (profile / "browser.log").open("wb") as log:
         command += ["--enable-logging=stderr", url]
-        browser = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+        # The driver's own cache of shaders goes in the profile too, so that a first visit really is one.
+        caches = dict.fromkeys(("__GL_SHADER_DISK_CACHE_PATH", "MESA_SHADER_CACHE_DIR"), str(profile))
+        browser = subprocess.Popen(command, env=os.environ | caches, stdout=log, stderr=log, start_new_session=True)
         try:
             yield browser
         finally:

@@ -71,9 +71,11 @@ class Lab:
             return self.ours(label, f"bench.worker.measures:{measure}", contender, timeout=timeout, **arguments)
         job = {**arguments, "size": asdict(SIZES[size]), "text": str(self.text("shakespeare"))}
         if mode.library == "pytorch":
-            job["device"] = "cpu" if self.options.software else "cuda"
+            job |= {"device": "cpu" if self.options.software else mode.api, "threads": mode.threads}
+            job |= {"products": mode.products, "compiled": mode.compiled}
             return self.case(label, lambda: self.python(f"bench.pytorch.{measure}", job, timeout))
         job |= {"measure": measure, "mixed": mode.mixed, "text": "/texts/shakespeare.txt"}
+        job |= {"software": True} if mode.no_gpu else {}
         return self.case(label, lambda: self.page("peer", mode.api, job, timeout))
 
     def ours(
@@ -120,7 +122,8 @@ class Lab:
         case = Case({"api": api, "software": self.options.software, **job})
         self.server.cases[case.name] = case
         url = f"{self.server.url}/bench/{name}.html?case={case.name}"
-        flags = [*(chromium.adapter_flags(self.options.software) if api != "numpy" else ()), *flags]
+        graphics = chromium.adapter_flags(case.job["software"]) if api.startswith("web") else chromium.NO_GPU_FLAGS
+        flags = [*graphics, *flags]
         deadline = time.monotonic() + (limit := self._limit(timeout))
         with new_profile() as fresh, chromium.open_page(self.chromium, flags, url, profile or fresh) as browser:
             while browser.poll() is None and time.monotonic() < deadline:

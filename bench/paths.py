@@ -4,10 +4,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BENCH = ROOT / "bench"
-LESSONS = ROOT / "docs" / "lessons"
+LESSONS = ROOT / "app" / "static" / "languages" / "en" / "lessons"
 SOURCE = ROOT / "app" / "py"
 SITE = SOURCE / "chalklm" / "site"
 PAGES = ROOT / "build" / "bench" / "web"
+WHEELS = ROOT / "build" / "bench" / "wheels"  # of pure Python, for rivals that a host lacks
 TEXTS = ROOT / "build" / "bench" / "texts"
 
 

@@ -73,6 +73,8 @@ class Handler(BaseHTTPRequestHandler):
             "Content-Type": MEDIA_TYPES.guess_type(file.name)[0] or "application/octet-stream",
             "Cache-Control": "no-cache",
             "ETag": f'"{file.stat().st_mtime_ns}"',
+            "Cross-Origin-Embedder-Policy": "credentialless",
+            "Cross-Origin-Opener-Policy": "same-origin",
         }
         if (policy := file.with_name("policy.txt")).is_file():  # the real page, which runs as under `chalklm serve`
             headers["Content-Security-Policy"] = policy.read_text("ascii")

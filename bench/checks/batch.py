@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.checks.op_case import Arrays
 from bench.checks.ours import run_case
-from bench.checks.variants import VARIANTS
+from bench.checks.variants import ALL_VARIANTS
 from chalklm.backends import Backend
 from chalklm.backends.webgpu import WebGPUBackend
 
@@ -26,7 +26,9 @@ async def run_cases(
     assert isinstance(backend, WebGPUBackend)
     real = backend.device.adapter
     try:
-        return await _run_cases(VARIANTS[variant].on(backend, real), names, seed, VARIANTS[variant].half, defined)
+        return await _run_cases(
+            ALL_VARIANTS[variant].on(backend, real), names, seed, ALL_VARIANTS[variant].half, defined
+        )
     finally:
         backend.device.adapter = real
 

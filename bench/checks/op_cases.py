@@ -3,8 +3,11 @@
 from typing import Any
 
 from bench.checks.op_case import Formula, OpCase
+from chalklm.ops.activations import erf
 
 SAMPLE_DRAWS = (0.0, 0.37, 0.99)
+ROW_LIMITS = (1, 1.0), (9, 1.0), (1300, 0.6)  # top-k and top-p
+CACHE_STARTS = 0, 65, 7
 
 
 def functional(torch: Any) -> Any:
@@ -13,7 +16,7 @@ def functional(torch: Any) -> Any:
 
 def attention(torch: Any, *qkv: Any) -> Any:
     q, k, v = (x.transpose(1, 2) for x in qkv)
-    return functional(torch).scaled_dot_product_attention(q, k, v, is_causal=True).transpose(1, 2)
+    return functional(torch).scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True).transpose(1, 2)
 
 
 def attention_weights(torch: Any, q: Any, k: Any) -> Any:
@@ -33,8 +36,18 @@ def rope(torch: Any, x: Any) -> Any:
     return torch.cat([torch.view_as_real(turned).flatten(-2), x[..., even:]], -1)
 
 
+def rope_by_halves(torch: Any, x: Any, frequencies: Any, scale: float = 1.0) -> Any:
+    angles = torch.arange(x.shape[1])[:, None, None] * torch.tensor(frequencies, dtype=torch.float64)
+    turned = torch.complex(*x.chunk(2, -1)) * scale * torch.exp(1j * angles)
+    return torch.cat([turned.real, turned.imag], -1)
+
+
 def rms_norm(torch: Any, x: Any) -> Any:
     return functional(torch).rms_norm(x, x.shape[-1:], eps=1e-8)
+
+
+def silu(torch: Any, x: Any) -> Any:
+    return functional(torch).silu(x)
 
 
 def cross_entropy(smoothing: float = 0.0) -> Formula:
@@ -58,10 +71,35 @@ def sample(m: Any, scores: Any, settings: tuple[float, float]) -> Any:
     return m.concat([sample(m.softmax(scores), m.constant([*settings, draw])) for draw in SAMPLE_DRAWS])
 
 
+def sample_rows(m: Any, scores: Any) -> Any:
+    from chalklm.ops.sampling import sample_rows
+
+    settings = [[*limits, draw, 1.0] for limits, draw in zip(ROW_LIMITS, SAMPLE_DRAWS, strict=True)]
+    return sample_rows(m.softmax(scores), m.constant(settings))
+
+
+def cached_attention(m: Any, q: Any, k: Any, v: Any, earlier: Any) -> Any:
+    """Each row takes in the same number of tokens, at a position of its own."""
+    from chalklm.ops.caching import attend_to_cache, remember
+
+    q, k, v, earlier = map(m.detach, (q, k, v, earlier))
+    start = m.constant(CACHE_STARTS)
+    return attend_to_cache(q, remember(earlier, k, v, start), start)
+
+
+def attention_after(torch: Any, q: Any, k: Any, v: Any, earlier: Any) -> Any:
+    rows = []
+    for row, start in enumerate(CACHE_STARTS):
+        queries = functional(torch).pad(q[row], (0, 0, 0, 0, start, 0))
+        keys, values = (torch.cat([earlier[row, :start, n], x[row]]) for n, x in enumerate((k, v)))
+        rows.append(attention(torch, queries[None], keys[None], values[None])[0, start:])
+    return torch.stack(rows).detach()
+
+
 def sorted_sample(torch: Any, scores: Any, top_k: int, top_p: float) -> Any:
-    chances, order = scores.detach().softmax(-1).sort(descending=True)
-    stays = (torch.arange(len(order)) < top_k) & (chances.cumsum(0) - chances < top_p)
-    edges = (chances * stays)[order.argsort()].cumsum(0)
+    probabilities, order = scores.detach().softmax(-1).sort(descending=True)
+    stays = (torch.arange(len(order)) < top_k) & (probabilities.cumsum(0) - probabilities < top_p)
+    edges = (probabilities * stays)[order.argsort()].cumsum(0)
     return torch.searchsorted(edges, torch.tensor(SAMPLE_DRAWS) * edges[-1], right=True).double()
 
 
@@ -102,6 +140,9 @@ ELEMENTWISE = [
         lambda t, x: x + t.isfinite(t.exp(200.0 * x.float())),
     ),
     OpCase("relu2", "a b c", lambda m, x: m.relu2(x), lambda t, x: x.relu().square()),
+    OpCase("erf", "a b c", lambda m, x: erf(x), lambda t, x: x.erf()),
+    OpCase("silu", "a b, large: a b", lambda m, x, y: m.silu(x) + m.silu(y), lambda t, x, y: silu(t, x) + silu(t, y)),
+    OpCase("exact gelu", "a b", lambda m, x: m.gelu(x, exact=True), lambda t, x: functional(t).gelu(x)),
     gelu_case("gelu", "a b c"),
     gelu_case("gelu of large numbers", "large: a b"),
     OpCase(
@@ -196,16 +237,37 @@ ROWS = [
 SAMPLING = [
     OpCase("sample with top-k", "65", lambda m, x: sample(m, x, (9, 1.0)), lambda t, x: sorted_sample(t, x, 9, 1.0)),
     OpCase("sample with top-p", "70", lambda m, x: sample(m, x, (70, 0.6)), lambda t, x: sorted_sample(t, x, 70, 0.6)),
+    OpCase(
+        "sample in rows",
+        "3 1300",
+        sample_rows,
+        lambda t, x: t.stack([sorted_sample(t, x[n], *limits)[n] for n, limits in enumerate(ROW_LIMITS)]),
+    ),
 ]
 
 ATTENTION = [
     OpCase("rope", "a b 3 48", lambda m, x: m.rope(x), rope),
     OpCase("rope with an odd head", "1 a 2 7", lambda m, x: m.rope(x), rope),
+    OpCase(
+        "rope by halves",
+        "2 a 3 16",
+        lambda m, x: m.rope(x, 256.0, halves=True),
+        lambda t, x: rope_by_halves(t, x, [0.5**n for n in range(8)]),
+    ),
+    OpCase(
+        "rope with given frequencies",
+        "1 a 2 4",
+        lambda m, x: m.rope(x, frequencies=[0.7, 0.02], scale=1.3, halves=True),
+        lambda t, x: rope_by_halves(t, x, [0.7, 0.02], 1.3),
+    ),
     OpCase("rope then norm", "1 300 2 8", lambda m, x: m.rms_norm(m.rope(x)), lambda t, x: rms_norm(t, rope(t, x))),
     OpCase("attention_weights", "2 a 3 b, 2 a 3 b", lambda m, q, k: m.attention_weights(q, k), attention_weights),
     attention_case("attention with an odd head", "2 a 3 7"),
     attention_case("attention with head size 48", "1 70 2 48"),
     attention_case("attention in whole tiles", "2 128 1 32"),
+    OpCase("attention in groups", "2 a 6 8, 2 a 2 8, 2 a 2 8", lambda m, *qkv: m.causal_attention(*qkv), attention),
+    OpCase("cache, one token", "3 1 6 8, 3 1 2 8, 3 1 2 8, 3 70 2 2 8", cached_attention, attention_after),
+    OpCase("cache, five tokens", "3 5 2 24, 3 5 2 24, 3 5 2 24, 3 70 2 2 24", cached_attention, attention_after),
     attention_case("attention at one position", "1 1 2 8"),
     OpCase(
         "attention with dropout",
@@ -216,4 +278,35 @@ ATTENTION = [
     ),
 ]
 
-OP_CASES = {case.name: case for case in ELEMENTWISE + MOVEMENT + REDUCTIONS + PRODUCTS + ROWS + SAMPLING + ATTENTION}
+ORDER = [
+    OpCase("argmax with ties", "whole: a b c", lambda m, x: m.argmax(x, 1), lambda t, x: x.argmax(1)),
+    OpCase(
+        "argsort with ties",
+        "whole: a 37",
+        lambda m, x: m.argsort(x, descending=True),
+        lambda t, x: x.argsort(descending=True, stable=True),
+    ),
+    OpCase("sort", "a b", lambda m, x: m.sort(x, 0), lambda t, x: x.sort(0).values),
+    OpCase("topk", "2 a 13", lambda m, x: m.concat(m.topk(x, 3)), lambda t, x: t.cat(x.topk(3))),
+    OpCase("cumsum", "a b", lambda m, x: m.cumsum(x, 0), lambda t, x: x.cumsum(0)),
+    OpCase("cumsum in blocks", "2 150", lambda m, x: m.cumsum(x), lambda t, x: x.cumsum(-1)),
+]
+
+DTYPES = [
+    # Multiplied so that one unit in the last place of an f16 is far beyond the tolerance.
+    OpCase(
+        "f16",
+        "large: a 40",
+        lambda m, x: m.detach(x.astype("f16").astype("f32") - x) * 100.0 + x.astype("f16").astype("f32"),
+        lambda t, x: (x.half().double() - x).detach() * 101 + x,
+    ),
+    OpCase(
+        "i32 and bool",
+        "large: a b",
+        lambda m, x: x.astype("i32") + (((x > 9) & (x < 50)) | ~(x > -30)),
+        lambda t, x: x.int() + (((x > 9) & (x < 50)) | ~(x > -30)),
+    ),
+]
+
+FAMILIES = ELEMENTWISE, MOVEMENT, REDUCTIONS, PRODUCTS, ROWS, SAMPLING, ATTENTION, ORDER, DTYPES
+OP_CASES = {case.name: case for family in FAMILIES for case in family}

@@ -8,8 +8,9 @@ import numpy as np
 from chalklm import ops
 from chalklm.backends import Backend
 from chalklm.backends.numpy import NumpyBackend
-from chalklm.graph import Array, tracing
+from chalklm.graph import Array
 from chalklm.ops import State, Tensor
+from chalklm.ops.state import assign_all
 
 _LENGTHS = (1, 2, 3, 4, 4, 7, 8, 8, 12, 20)
 
@@ -52,16 +53,20 @@ async def run_random_graph(backend: Backend, seed: int, length: int = 10) -> dic
         state.write(numbers.standard_normal(shape))
         return state
 
-    with tracing(fresh=True, training=True):
+    def traced() -> dict[str, Tensor]:
         shape = [chance.choice(_LENGTHS) for _ in range(chance.choice((2, 3)))]
         first, second = new(*shape), new(*shape)
         made: list[Tensor] = [first, second]
         for _ in range(length):
             made.append(_grow(chance, made, new))
-        found = ops.gradients(ops.sin(made[-1]).mean() + ops.cos(chance.choice(made)).mean(), states)
+        found = ops.grad(ops.sin(made[-1]).mean() + ops.cos(chance.choice(made)).mean(), states)
         updates = {state: state - gradient for state, gradient in zip(states, found, strict=True)}
         updates[first], updates[second] = updates[second], first  # each needs the other's old value
-        graph = ops.make_graph({"last": made[-1], "some": chance.choice(made)}, updates)
+        outputs = {"last": Tensor(made[-1].node), "some": Tensor(chance.choice(made).node)}
+        assign_all(updates)
+        return outputs
+
+    graph = ops.graph_of(traced, training=True)
     program = await backend.compile(graph)
     results = dict(await program.run({"key": np.array([[seed, 0], [seed, 1]])}, 2))
     program.close()

@@ -7,7 +7,7 @@ from chalklm.backends.webgpu import WebGPUBackend
 from chalklm.backends.webgpu.choices import FAMILIES
 from chalklm.backends.webgpu.device import Adapter
 
-Precision = Literal["f32", "packed", "f16", "f16-products"]
+Precision = Literal["f32", "packed", "f16", "f16-products", "f16-matrices"]
 
 # The cases whose kernels differ from one variant to another: first a few for slow compilers, then the rest.
 NARROW_CASES = ("matmul across tiles, odd", "attention with head size 48")
@@ -25,11 +25,20 @@ MORE_CASES = (
 )
 HALF_CASES = ("two matmuls, odd",)
 MORE_HALF_CASES = ("matmul across tiles", "matmul between elementwise ops", "v1 learned", "v2 with Muon")
+MATRIX_CASES = (
+    *HALF_CASES,
+    *NARROW_CASES,
+    "matmul with a long inner side",
+    "attention with an odd head",
+    "attention in whole tiles",
+    "attention in groups",
+    "attention with dropout",
+)
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A family of tiles, with some optional features. Limits are WebGPU's defaults.
+    """A family of tiles, with some optional features. Limits are WebGPU's defaults, but for subgroup matrices.
 
     Tiles and splits are chosen to keep a device busy, so small cases meet the largest tiles on a device that is said
     to be `narrow`, and the smallest tiles with the most splitting on one that is not.
@@ -53,7 +62,13 @@ class Variant:
         return self.precision.startswith("f16")
 
     @property
+    def matrices(self) -> bool:
+        return self.precision == "f16-matrices"
+
+    @property
     def cases(self) -> tuple[str, ...]:
+        if self.matrices:
+            return MATRIX_CASES + MORE_HALF_CASES
         return HALF_CASES + MORE_HALF_CASES if self.half else NARROW_CASES + WIDE_CASES + MORE_CASES
 
     @property
@@ -62,16 +77,23 @@ class Variant:
 
     def on(self, backend: WebGPUBackend, real: Adapter) -> WebGPUBackend:
         """A back end that uses the same device in this way. The device's `real` adapter must have what it takes."""
-        if (self.f16 and not real.f16) or (self.subgroups and real.subgroup == 1):
+        if (
+            (self.f16 and not real.f16)
+            or (self.subgroups and real.subgroup == 1)
+            or (self.matrices and not real.matrix_m)
+        ):
             raise RuntimeError(f"{real.name} lacks a feature for {self.name}")
         subgroup = real.subgroup if self.subgroups else 1
-        backend.device.adapter = Adapter(real.name, real.software, f16=self.f16, subgroup=subgroup)
+        threads = min(real.threads, Adapter.threads)
+        limited = Adapter(real.name, real.software, f16=self.f16, subgroup=subgroup, threads=threads)
+        backend.device.adapter = real if self.matrices else limited
         chosen = replace(
             backend.chosen,
             family=self.family,
             width=1 if self.narrow else 2**17,
             subgroups=self.subgroups,
             half_products=self.precision == "f16-products",
+            matrices="everywhere" if self.matrices else "nowhere",
         )
         return WebGPUBackend(backend.device, chosen)
 
@@ -83,3 +105,6 @@ def _variants(family: str) -> list[Variant]:
 
 
 VARIANTS = {variant.name: variant for family in FAMILIES for variant in _variants(family)}
+# Only Chromium's compiler knows subgroup matrices.
+MATRIX_VARIANTS = {x.name: x for x in (Variant("medium", "f16-matrices", True, narrow) for narrow in (True, False))}
+ALL_VARIANTS = VARIANTS | MATRIX_VARIANTS

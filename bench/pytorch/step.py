@@ -1,9 +1,10 @@
-"""Times PyTorch's f32 training step. Takes a JSON job as its argument and prints a JSON result."""
+"""Times PyTorch's training step. Takes a JSON job as its argument and prints a JSON result."""
 
 import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -13,7 +14,7 @@ from bench.pytorch.model import GPT
 from bench.report import Result
 from bench.sizes import Size
 
-STEPS_BETWEEN_READS = 20
+STEPS_BETWEEN_READS = {"cuda": 20, "cpu": 1}
 
 
 def as_cuda_graph(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
@@ -35,17 +36,20 @@ def as_cuda_graph(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
     return replay
 
 
-def make_step(size: Size, text: str, device: str) -> Callable[[], Tensor]:
+def make_step(size: Size, text: str, device: str, products: str, compiled: bool) -> Callable[[], Tensor]:
     """One step as ours takes it: gather a batch on the device, forward, backward, clip, AdamW."""
     _, ids = torch.unique(torch.tensor(list(map(ord, text))), return_inverse=True)
     tokens = ids.to(device)
     offsets = torch.arange(size.context + 1, device=device)
     model = GPT(size, "v2").to(device)
     optimiser = torch.optim.AdamW(model.parameters(), 3e-4, (0.9, 0.99), fused=True, capturable=device == "cuda")
+    torch.backends.cuda.matmul.allow_tf32 = products != "f32"
+    forward = torch.compile(model, dynamic=False) if compiled else model
 
     def step() -> Tensor:
         starts = torch.randint(len(tokens) - size.context, (size.batch, 1), device=device)
-        loss: Tensor = model(tokens[starts + offsets])
+        with torch.autocast(device, torch.bfloat16, products == "bf16", cache_enabled=False):  # a graph allows no cache
+            loss: Tensor = forward(tokens[starts + offsets])
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
         optimiser.step()
@@ -61,13 +65,14 @@ def time_steps(make: Callable[[], Callable[[], Tensor]], device: str, seconds: f
     torch.backends.cudnn.allow_tf32 = False
     torch.manual_seed(0)
     step = make()
+    step()  # which may compile
     for window in (seconds / 3, seconds):
         steps, began = 0, time.perf_counter()
         while time.perf_counter() - began < window:
-            for _ in range(STEPS_BETWEEN_READS - 1):
+            for _ in range(STEPS_BETWEEN_READS[device] - 1):
                 step()
             loss = step().item()
-            steps += STEPS_BETWEEN_READS
+            steps += STEPS_BETWEEN_READS[device]
     milliseconds = 1000 * (time.perf_counter() - began) / steps
     name = torch.cuda.get_device_name() if device == "cuda" else "CPU"
     return {"ms": milliseconds, "loss": loss, "adapter": f"{name} (PyTorch {torch.__version__})"}
@@ -77,4 +82,6 @@ if __name__ == "__main__":
     job = json.loads(sys.argv[1])
     corpus = Path(job["text"]).read_text(encoding="utf-8")
     size, device = Size(**job["size"]), job["device"]
-    print(json.dumps(time_steps(lambda: make_step(size, corpus, device), device, job["seconds"])))
+    torch.set_num_threads(min(job["threads"], torch.get_num_threads()))
+    make = partial(make_step, size, corpus, device, job["products"], job["compiled"])
+    print(json.dumps(time_steps(make, device, job["seconds"])))

@@ -14,9 +14,13 @@ Runs = dict[str, tuple[str | None, list[str]]]  # by name: a variant, and its ca
 async def run_all(job: Any, runs: Runs) -> Result:
     """In the worker."""
     from bench.checks.batch import run_cases
+    from bench.checks.decoding import decoding_faults
 
     backend = await job.backend()
-    return {"runs": {name: await run_cases(backend, cases, variant) for name, (variant, cases) in runs.items()}}
+    outcomes = {name: await run_cases(backend, cases, variant) for name, (variant, cases) in runs.items()}
+    in_f32 = {name: variant for name, (variant, _) in runs.items() if variant is None or " f32 " in variant}
+    faults = {name: await decoding_faults(backend, variant, bool(variant)) for name, variant in in_f32.items()}
+    return {"runs": outcomes, "faults": [f"{name}: {fault}" for name in faults for fault in faults[name]]}
 
 
 def check(lab: Lab, label: str, contender: str, runs: Runs) -> Result:
@@ -25,6 +29,7 @@ def check(lab: Lab, label: str, contender: str, runs: Runs) -> Result:
     def judge(result: Result) -> Result:
         outcomes = result.pop("runs")
         lines = [f"{name}: {line}" for name, (variant, _) in runs.items() for line in failures(outcomes[name], variant)]
+        lines += result.pop("faults")
         result |= {"cases": sum(map(len, outcomes.values())), "wrong": len(lines)}
         return result | {"error": "\n    ".join([f"{len(lines)} wrong", *lines[:20]])} if lines else result
 
@@ -35,9 +40,9 @@ def run(lab: Lab) -> None:
     sys.path.append(str(SOURCE))
     from bench.checks.op_cases import OP_CASES
     from bench.checks.trajectories import TRAJECTORIES
-    from bench.checks.variants import VARIANTS
+    from bench.checks.variants import MATRIX_VARIANTS, VARIANTS
 
-    contenders, everything = lab.contenders("ours", "ours-webgl"), [*OP_CASES, *TRAJECTORIES]
+    contenders, everything = lab.contenders("ours", "ours-webgl", "ours-wasm"), [*OP_CASES, *TRAJECTORIES]
     results = {name: check(lab, f"all on {name}", name, {"as opened": (None, everything)}) for name in contenders}
     variants = [variant for variant in VARIANTS.values() if not (variant.f16 and lab.options.software)]
     for family, group in itertools.groupby(variants if "ours" in contenders else (), lambda variant: variant.family):
@@ -46,6 +51,9 @@ def run(lab: Lab) -> None:
             for variant in group
         }
         results[f"{family} tiles"] = check(lab, f"{family} tiles", "ours", runs)
+    if "ours" in contenders and not lab.options.software:
+        runs = {name: (name, list(variant.cases)) for name, variant in MATRIX_VARIANTS.items()}
+        results["subgroup matrices"] = check(lab, "subgroup matrices", "ours-matrices", runs)
     results = {name: result for name, result in results.items() if result}
     rows = [[name, result.get("cases"), result.get("wrong")] for name, result in results.items()]
     lab.report.table("Cases checked against PyTorch", ["", "cases", "wrong"], rows)

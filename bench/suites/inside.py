@@ -6,7 +6,7 @@ from bench.contenders import CONTENDERS
 from bench.lab import Lab
 from bench.report import Result, ratio
 
-CLOSED, DEFAULT = ("train", "sample"), ("inside", "journey")
+CLOSED, DEFAULT = ("train", "sample"), ("inside", "forward-pass")
 OTHERS = [("inside/step", "step-update"), ("inside/surprise", "mean-surprise"), ("inside/map", "kept")]
 VISITS = [CLOSED, DEFAULT, CLOSED, DEFAULT, *OTHERS, CLOSED]
 ENDLESS = 10**6  # steps

@@ -1,52 +1,77 @@
-"""Follows each link in docs/lessons, and checks that what the lesson says will happen does."""
+"""Does what each lesson says with five seeds and no GPU, and checks what it tells pupils and teachers to expect."""
+
+from base64 import b64encode
+from typing import Literal
 
 from bench.lab import Lab
-from bench.lessons import addresses, settings
-from bench.report import Result, difference, ratio
+from bench.lessons import set_ups
+from bench.paths import SITE
 
-FIGURES = ("seconds", "first", "training", "validation", "best", "best_step", "shaped", "new", "right")
-
-
-def judge(lab: Lab, runs: Result) -> None:
-    def of(label: str, figure: str) -> float | None:
-        found: float | None = runs.get(label, {}).get(figure)
-        return found
-
-    def gap(first: tuple[str, str], second: tuple[str, str]) -> float | None:
-        return difference(of(*first), of(*second))
-
-    target = lab.report.target
-    target("learning: the first loss", of("names", "first"), ">=", 4)
-    target("learning: the validation loss at the end", of("names", "validation"), "<", 1.95)
-    target("learning: the share of its names that look like names", of("names", "shaped"), ">=", 0.9)
-    target("learning: the share that are not in the list", of("names", "new"), ">=", 0.5)
-    apart = gap(("pairs", "validation"), ("pairs", "pairs"))
-    target("learning: no layers, against counting pairs of letters", None if apart is None else abs(apart), "<", 0.03)
-    target("learning: what a layer gains", gap(("pairs", "validation"), ("names", "validation")), ">=", 0.15)
-
-    target("overfitting: the rise from the best loss", gap(("overfit", "validation"), ("overfit", "best")), ">=", 0.2)
-    share = ratio(of("overfit", "best_step"), of("overfit", "steps"))
-    target("overfitting: the share of the run before the best", share, "<", 0.5)
-    target(
-        "overfitting: dropout's training loss, over it",
-        gap(("dropout", "training"), ("overfit", "training")),
-        ">=",
-        0.1,
-    )
-    gain = gap(("overfit", "validation"), ("dropout", "validation"))
-    target("overfitting: dropout's validation loss, under it", gain, ">=", 0.2)
-    target("overfitting: dropout's share of new names, over it", gap(("dropout", "new"), ("overfit", "new")), ">=", 0.1)
-
-    target("attention: words reversed with it", of("attention", "right"), ">=", 0.9)
-    target("attention: words reversed without it", of("no-attention", "right"), "<=", 0.02)
-    weights = ratio(of("no-attention", "parameters"), of("attention", "parameters"))
-    target("attention: parameters without it / with it", weights, ">=", 1)
+SEEDS = range(5)
+Claim = tuple[str, Literal["<", "<=", ">="], float]
+# Each must hold with the worst seed. A figure of 1 means yes.
+CLAIMS: dict[str, list[Claim]] = {
+    "predicting": [
+        ("first loss", ">=", 4),
+        ("last loss", ">=", 1.7),
+        ("last loss", "<=", 2.1),
+        ("share of names that are new", ">=", 0.5),
+        ("r is likeliest after Ma", ">=", 1),
+        ("names written at temperature 0", "<=", 1),
+    ],
+    "tokens": [
+        ("tokens in Spanish / in English", ">=", 2),
+        ("first loss on pieces, over that on letters", ">=", 1),
+        ("share of real words from pieces, over that from letters", ">=", 0.1),
+    ],
+    "memorising": [
+        ("loss on the codes", "<", 0.3),
+        ("validation loss on the codes", ">=", 2),
+        ("its rise from its best", ">=", 0.7),
+        ("gives Ben's code", ">=", 1),
+        ("gives Tina a code", ">=", 1),
+        ("held-out codes that it gives", "<=", 0),
+        ("gap between the losses on names", "<", 0.2),
+        ("share of codes copied, over that of names", ">=", 0.3),
+    ],
+    "attention": [
+        ("right without attention", "<=", 1),
+        ("right with attention", ">=", 26),
+        ("parameters without / with", ">=", 1),
+        ("a is likeliest after chalk=kl", ">=", 1),
+        ("most attention that a head gives to a", ">=", 0.5),
+        ("largest fall in the probability of a with one head off", ">=", 0.5),
+    ],
+    "bias": [
+        ("surprise at Marianne", "<", 2),
+        ("least surprise at the other two", ">=", 3),
+        ("lopsided: probability of she", ">=", 0.75),
+        ("lopsided: the nurse is she and the pilot he", ">=", 1),
+        ("balanced: the lower of she and he", ">=", 0.35),
+    ],
+    "assistant": [
+        ("examples answered word for word", ">=", 3),
+        ("says woof", "<=", 0),
+        ("Helper gets 12 + 25", ">=", 1),
+        ("Helper gets 70 + 85", "<=", 0),
+    ],
+}
 
 
 def run(lab: Lab) -> None:
-    runs = {label: settings(address) for label, address in addresses().items()}
-    for name in lab.contenders("ours-default"):
-        found = lab.ours(name, "bench.worker.lessons:follow_all", name, timeout=120, texts=["starter-names"], runs=runs)
-        rows = [[label, *(found.get(label, {}).get(figure) for figure in FIGURES)] for label in runs]
-        lab.report.table(f"The lessons' runs, {name}", ["", *FIGURES], rows)
-        judge(lab, found)
+    helper = b64encode(next(SITE.glob("assets/helper-*.zip")).read_bytes()).decode()
+    for contender in lab.contenders("ours-wasm"):
+        for lesson, links in set_ups().items():
+            found = lab.ours(
+                f"{lesson} {contender}",
+                "bench.worker.lessons:play",
+                contender,
+                timeout=600,
+                texts=["starter-names", "starter-stories"],
+                lesson=lesson,
+                links=[link | {"model": helper} if "model" in link else link for link in links],
+                seeds=list(SEEDS),
+            )
+            for figure, comparison, bound in CLAIMS[lesson] if found else ():
+                worst = (min if comparison == ">=" else max)(found.get(figure, ()), default=None)
+                lab.report.target(f"{lesson}: {figure}", worst, comparison, bound)

@@ -10,12 +10,12 @@ AS_ONE_PIECE = {"recompute": False, "accumulate": 1}
 
 
 async def short_and_long(job: Any, size: str, steps: int) -> Result:
-    """In the worker: the seconds that a warm trainer takes for some steps, and for ten times as many."""
-    from bench.worker.measures import classic_trainer, train
+    """In the worker: the seconds that a warm run takes for some steps, and for ten times as many."""
+    from bench.worker.measures import classic_run, train
 
-    trainer = await classic_trainer(job, size)
-    await train(trainer, steps)
-    return {"short_s": await train(trainer, 2 * steps), "long_s": await train(trainer, 12 * steps)}
+    run = await classic_run(job, size)
+    await train(run, steps)
+    return {"short_s": await train(run, 2 * steps), "long_s": await train(run, 12 * steps)}
 
 
 def scale(lab: Lab, size: str, name: str) -> None:

@@ -3,9 +3,11 @@
 from bench.lab import Lab
 from bench.report import Result, ratio
 
-CONTENDERS = ("ours", "ours-mixed", "ours-plain", "ours-webgl", "peer", "peer-mixed", "peer-webgl", "pytorch")
+OURS = ("ours", "ours-mixed", "ours-matrices", "ours-plain", "ours-webgl")
+RIVALS = ("peer", "peer-mixed", "peer-webgl", "pytorch", "pytorch-tf32", "pytorch-bf16", "pytorch-compiled")
+MOST_MS = {"ours-mixed": {"base": 3.5, "baby": 20}, "ours-matrices": {"base": 2.8, "baby": 11}}  # on an H100
 TOO_SLOW_TO_TIME = {("baby", "peer-webgl"), ("baby", "ours-webgl")}
-WEBGL_LEADS = {"tiny": 3, "small": 5, "base": 5}
+WEBGL_LEADS = {"tiny": 5, "small": 5, "base": 5}
 SOFTWARE_WEBGL_LEADS = {"tiny": 2}
 
 
@@ -38,16 +40,19 @@ def judge(lab: Lab, size: str, ms: dict[str, float | None]) -> None:
         target(f"{size}: f32 / PyTorch", ratio(ms["ours"], ms["pytorch"]), "<=", 1.25)
     if ran("ours-mixed", "pytorch") and size in ("base", "baby"):
         target(f"{size}: mixed / PyTorch", ratio(ms["ours-mixed"], ms["pytorch"]), "<", 1)
+    for name, most in MOST_MS.items():
+        if ran(name) and size in most:
+            target(f"{size}: {name}, ms", ms[name], "<=", most[size])
     leads = SOFTWARE_WEBGL_LEADS if lab.options.software else WEBGL_LEADS
     if ran("ours-webgl", "peer-webgl") and size in leads:
         target(f"{size}: the peer's WebGL / ours", ratio(ms["peer-webgl"], ms["ours-webgl"]), ">=", leads[size])
 
 
 def run(lab: Lab) -> None:
-    sizes, contenders = lab.sizes("tiny", "small", "base", "baby"), lab.contenders(*CONTENDERS)
+    sizes, contenders = lab.sizes("tiny", "small", "base", "baby"), lab.contenders(*OURS, *RIVALS)
     results = {
         size: {
-            name: lab.measure("step", name, size, timeout=45)
+            name: lab.measure("step", name, size, timeout=150 if name == "pytorch-compiled" else 45)
             for name in contenders
             if (size, name) not in TOO_SLOW_TO_TIME
         }

@@ -1,21 +1,25 @@
-/** Presses Train as soon as it can, and reads the page when the run ends or the time is up. */
+/** Presses Train as soon as it can, and reads the page until the run ends or the time is up. */
 
 import { serve } from "./job.ts";
 import { until, visit } from "./visit.ts";
 
-serve(async ({ address, limit, bar }: { address: string; limit: number; bar: number }) => {
+serve(async ({ address, limit, goals }: { address: string; limit: number; goals: Record<string, number> }) => {
   const { all, shown, trainButton } = visit(address);
   (await until(trainButton)).click();
   const began = performance.now();
-  const seconds = () => (performance.now() - began) / 1000;
+  const now = () => ({ seconds: (performance.now() - began) / 1000, step: parseInt(shown("step").replace(/,/g, "")) });
   const validation = () => parseFloat(shown("validation"));
-  let below_bar_s: number | undefined;
+  const reached: Record<string, number> = {};
+  const first = await until(() => now().step > 0 && now());
+  let last = first;
   await until(() => {
-    if (validation() < bar) below_bar_s ??= seconds();
-    return seconds() >= limit || (parseInt(shown("step")) > 0 && trainButton());
-  }, 100);
-  if (shown("backend") !== "NumPy") throw new Error(`the page ran on ${shown("backend")}`);
+    const seen = now();
+    if (seen.step > last.step) last = seen;
+    for (const [name, loss] of Object.entries(goals)) if (validation() <= loss) reached[name] ??= seen.seconds;
+    return seen.seconds >= limit || trainButton();
+  }, 50);
   const preset = all<HTMLOptionElement>("option[value=tiny]")[0]?.closest("select")?.value;
-  const [step, sample] = [parseInt(shown("step")), shown("sample")];
-  return { preset, step, seconds: seconds(), below_bar_s, validation: validation(), sample };
+  const ms = (1000 * (last.seconds - first.seconds)) / (last.step - first.step);
+  const read = { backend: shown("backend"), validation: validation(), sample: shown("sample") };
+  return { preset, ...last, first_loss_s: first.seconds, ms, ...reached, ...read };
 });

@@ -1,17 +1,20 @@
-/** Visits the real page in a frame, presses Train as soon as it can, and times what a user waits for. */
+/** Visits the real page in a frame, presses Train at once or after `reading` seconds, and times what a user waits for. */
 
 import { serve } from "./job.ts";
 import { sleep, until, visit } from "./visit.ts";
 
-serve(async ({ address }: { address: string }) => {
+serve(async ({ address, reading, staying }: { address: string; reading: number; staying: number }) => {
   const began = performance.now();
   const seconds = () => (performance.now() - began) / 1000;
   const { shown, trainButton } = visit(address);
-  const train = await until(trainButton);
+  await until(trainButton);
   const usable_s = seconds();
-  train.click();
-  await until(() => parseInt(shown("step")) > 0);
-  const result = { usable_s, first_step_s: seconds(), backend: shown("backend") };
-  await sleep(7000); // the browser is about to be killed, and writes localStorage to disk only after 5 s
-  return result;
+  const device = until(() => /^(Web|NumPy)/.test(shown("backend"))).then(seconds);
+  await sleep(1000 * (reading - usable_s));
+  const clicked = seconds();
+  trainButton()!.click();
+  await until(() => parseInt(shown("step")) > 0 && parseFloat(shown("loss")) > 0);
+  const first_step_s = seconds();
+  await sleep(1000 * staying);
+  return { usable_s, device_s: await device, first_step_s, click_s: first_step_s - clicked, backend: shown("backend") };
 });

@@ -18,6 +18,8 @@ interface PeerJob {
   goal: number;
   /** `memory`: how long to train. */
   steps: number;
+  /** Steps between log entries, where the default would take too long. */
+  log_every?: number;
 }
 
 interface Peer {
@@ -57,7 +59,7 @@ async function openPeer({ api, size, text: address }: PeerJob): Promise<Peer> {
 /** Trains until `enough` says so. It is asked after each log entry, when the GPU has caught up. */
 function trainUntil(
   { llm, train }: Peer,
-  { size, mixed }: PeerJob,
+  { size, mixed, log_every }: PeerJob,
   enough: (entry: TrainingLogEntry, job: ITrainingJob) => boolean,
 ): Promise<TrainingLogEntry> {
   return new Promise((resolve, reject) => {
@@ -72,7 +74,13 @@ function trainUntil(
       }
     });
     const method = { type: "pretraining" } as const;
-    const options = { method, batchSize: size.batch, mixedPrecision: mixed, maxEpochs: 1e6 };
+    const options = {
+      method,
+      batchSize: size.batch,
+      mixedPrecision: mixed,
+      maxEpochs: 1e6,
+      ...(log_every && { logInterval: log_every }),
+    };
     const datasets = [{ id: "text", name: "text", conversational: false }];
     llm.training.job(options, [train], datasets).catch(reject);
   });

@@ -1,5 +1,6 @@
 """What a function in the worker is handed, and the call that the page makes to reach it."""
 
+import asyncio
 import importlib
 import io
 import json
@@ -20,10 +21,12 @@ from bench.sizes import SIZES
 from chalklm.backends import Backend, open_backend
 from chalklm.backends.webgpu import WebGPUBackend
 from chalklm.backends.webgpu.choices import Choices
-from chalklm.data import build_corpus, read_files, texts_of
+from chalklm.data import Text, build_corpus, read_files, texts_of
+from chalklm.devices.choosing import Chooser
 from chalklm.models import GPT
 from chalklm.tokenisers import CharTokeniser
-from chalklm.training import PRESETS, Trainer, plan_run
+from chalklm.training.presets import PRESETS, plan_run
+from chalklm.training.run import Run
 
 PRECISIONS = {None: "auto", False: "f32", True: "mixed"}
 KERNEL_CHOICES = set(asdict(Choices()))
@@ -39,20 +42,26 @@ class Job:
     began: float = field(default_factory=time.perf_counter)
     _backend: Backend | None = None
 
-    async def backend(self) -> Backend:
-        """The contender's back end, opened and tuned on first use."""
+    async def backend(self, first_visit: bool = False) -> Backend:
+        """The contender's back end, opened on first use. It is tuned, or else checked and guessed as the page does."""
         if self._backend is None:
             api = self.contender.api
             bridge = await self.host.openWebGPU(self.contender.plain) if api == "webgpu" else None
             bridge = await self.host.openWebGL() if api == "webgl" else bridge
+            bridge = await self.host.openWasm(self.contender.threads) if api == "wasm" else bridge
             self._backend = backend = await open_backend(api, bridge)
-            await backend.tune()
+            if isinstance(backend, WebGPUBackend) and not self.contender.matrices:  # as in a browser with no flag
+                backend.device.adapter = replace(backend.device.adapter, matrix_threads=0)
+            if not first_visit:
+                await backend.tune()
+            elif not await (chooser := Chooser(lambda _: asyncio.sleep(0, backend), {}, quick=True)).choose([api]):
+                raise RuntimeError(chooser.attempts)
             if isinstance(backend, WebGPUBackend):
                 forced = {name: self.changes[name] for name in KERNEL_CHOICES & self.changes.keys()}
                 backend.chosen = replace(backend.chosen, **forced)
         return self._backend
 
-    async def trainer(self, size: str, recipe: str = "default", text: str = "shakespeare", **changes: Any) -> Trainer:
+    async def run(self, size: str, recipe: str = "default", text: str = "shakespeare", **changes: Any) -> Run:
         """A new run as the page would set it up, but for `changes` to fields of the configuration or the settings."""
         dataset = read_files([(f"{text}.txt", Path(f"{text}.txt").read_bytes())])
         documents = dataset.documents
@@ -63,7 +72,8 @@ class Job:
         wanted = {name: wanted[name] for name in wanted.keys() - KERNEL_CHOICES}
         config, settings = plan_run(size if size in PRESETS else "tiny", recipe, vocabulary, wanted, dataset.characters)
         corpus = build_corpus(documents, tokeniser, context=config.context)
-        return Trainer(GPT(config).initialise(settings.seed), corpus, settings, await self.backend())
+        run = Run(GPT(config), tokeniser, backend=await self.backend())
+        return run.begin(Text(text, documents), corpus, settings).initialise()
 
 
 class Printer(io.StringIO):

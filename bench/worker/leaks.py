@@ -23,12 +23,12 @@ def megabytes_held() -> dict[str, float]:
 
 
 async def early_and_late(job: Job, size: str, early: int, late: int) -> Result:
-    trainer = await job.trainer(size, steps=late)
-    await train(trainer, 1)
-    await trainer.validate(1)  # so that every plan exists before the first reading
+    run = await job.run(size, steps=late)
+    await train(run, 1)
+    await run.score(1)  # so that every plan exists before the first reading
     tracemalloc.start()
     readings = {}
     for name, step in (("early", early), ("late", late)):
-        await train(trainer, step)
+        await train(run, step)
         readings[name] = megabytes_held()
     return readings

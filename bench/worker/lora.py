@@ -17,11 +17,11 @@ from bench.worker.measures import time_steps
 from chalklm.browser.blobs import read_blob
 from chalklm.commands import device, library
 from chalklm.commands.session import Session
-from chalklm.data import Corpus, Split
+from chalklm.devices.profiling import run_on
 from chalklm.files.foreign.gpt2 import gpt2_config, gpt2_name
 from chalklm.models import GPT
 from chalklm.tokenisers.gpt2 import BYTE_CHARACTERS, END_OF_TEXT
-from chalklm.training import Trainer, TrainSettings
+from chalklm.training import TrainSettings
 
 
 def random_weights(model: GPT) -> IO[bytes]:
@@ -50,13 +50,11 @@ async def step(job: Job, size: dict[str, Any], rank: int, seconds: float) -> Res
     await device.open(session, job.contender.api)
     began = time.perf_counter()
     await library.open(session, [library.Files("random", files)])
-    opening, model = time.perf_counter() - began, session.need_model().model
+    opening, model = time.perf_counter() - began, session.need_run().model
     model.adapters.create("bench", rank)
     model.adapters.attach("bench")
     tokens = np.random.default_rng(0).integers(shape.vocab_size, size=100_000, dtype=np.uint16)
     wanted = {"window": shape.context, "precision": PRECISIONS[job.contender.mixed], **job.changes}
-    settings = TrainSettings(10**7, shape.batch, rate=3e-4, validate_every=0, **wanted)
-    result = await time_steps(
-        job, Trainer(model, Corpus(Split(tokens), Split(tokens[:0])), settings, await session.backend()), seconds
-    )
+    settings = TrainSettings(10**7, shape.batch, learning_rate=3e-4, validate_every=0, **wanted)
+    result = await time_steps(job, run_on(tokens, model, settings, await session.backend()), seconds)
     return result | {"open_s": opening, "heap_mb": pyodide_js._module.HEAPU8.length / 1e6}

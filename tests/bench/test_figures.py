@@ -1,6 +1,8 @@
 """The arithmetic between a measurement and its verdict."""
 
+import inspect
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from bench.curves import best_loss, seconds_to
 from bench.report import Report
 from bench.suites import find_suites, step
+from tests.docs.pages import ROOT, section
 
 
 def run_with(*losses):
@@ -47,8 +50,14 @@ def test_only_the_peers_finite_modes_count_and_a_failure_meets_nothing(tmp_path)
         (3.0, "met"),
         (2.5, "MISSED"),
         (None, "no figure"),
+        (None, "no figure"),
     ]
 
 
-def test_every_suite_has_a_summary_and_a_run():
-    assert all(module.__doc__ and callable(module.run) for module in find_suites().values())
+def test_the_suites_that_are_found_are_those_that_the_manual_lists_and_each_takes_a_lab():
+    listed = re.findall(r"(?m)^\| `(\w+)` \|", section(ROOT / "docs" / "internals" / "benchmarks.md", "Suites"))
+    assert sorted(find_suites()) == sorted(listed) != []
+    for module in find_suites().values():
+        assert list(inspect.signature(module.run).parameters) == ["lab"] and module.__doc__.splitlines()[0].endswith(
+            "."
+        )
