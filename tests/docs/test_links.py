@@ -1,7 +1,9 @@
 """Links within the manual lead somewhere."""
 
 import re
+from urllib.parse import urlsplit
 
+from bench.paths import SITE
 from tests.docs.pages import PAGES, ROOT, each_page, prose
 
 
@@ -28,6 +30,19 @@ def test_links_resolve(page):
     assert not broken
 
 
-def test_the_readme_lists_each_page_and_each_picture_is_shown():
-    assert set((ROOT / "docs").glob("*.md")) <= {path for path, _ in targets(ROOT / "README.md")}
+def test_the_first_page_lists_each_page_and_each_picture_is_shown():
+    index = ROOT / "docs" / "index.md"
+    assert set(PAGES) - {index, ROOT / "README.md"} <= {path for path, _ in targets(index)}
     assert set((ROOT / "docs" / "images").iterdir()) <= {path for page in PAGES for path, _ in targets(page)}
+
+
+def test_links_resolve_in_the_built_site_which_loads_nothing_from_elsewhere():
+    pages = {path: path.read_text("utf-8") for path in (SITE / "help").rglob("*.html")}
+    assert len(pages) > len(PAGES)
+    for page, html in pages.items():
+        assert not re.search(r'<script(?! src=)|<(?:script|link|img)[^>]*="(?:https?:)?//', html), page.name
+        for link in re.findall(r'<\w[^<>]* (?:href|src)="(?!https:)([^"]*)"', html):
+            parts = urlsplit(link)
+            target = (page.parent / parts.path).resolve() if parts.path else page
+            assert target.exists() and target.is_relative_to(SITE), (page.name, link)
+            assert not parts.fragment or f'id="{parts.fragment}"' in pages[target], (page.name, link)
