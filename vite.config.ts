@@ -1,9 +1,11 @@
-// scripts/build.py runs this, after it has filled build/runtime and build/public.
+// scripts/build.py runs this, after it has filled build/runtime, build/python and build/public.
 import { join } from "node:path";
 import { defineConfig } from "vite";
+import { gettext } from "./scripts/gettext.ts";
 import { offline } from "./scripts/offline.ts";
 import { policy } from "./scripts/policy.ts";
 import { precompress } from "./scripts/precompress.ts";
+import { snapshot } from "./scripts/snapshot.ts";
 
 const here = (path: string) => join(import.meta.dirname, path);
 
@@ -16,13 +18,14 @@ export default defineConfig(({ mode }) => {
     target: "es2022",
     rolldownOptions: { checks: { pluginTimings: false } },
   };
-  if (mode === "parquet") {
+  if (mode === "runtime") {
     const lib = {
       entry: here("app/static/worker/parquet.ts"),
       formats: ["es" as const],
       fileName: () => "parquet.mjs",
     };
-    return { build: { ...build, lib, emptyOutDir: false, outDir: here("build/runtime") } };
+    const plugins = [snapshot(here("build/python"))];
+    return { plugins, build: { ...build, lib, emptyOutDir: false, outDir: here("build/runtime") } };
   }
   if (mode === "harness") {
     return { ...shared, root: here("e2e/harness"), build: { ...build, outDir: here("build/harness") } };
@@ -32,8 +35,9 @@ export default defineConfig(({ mode }) => {
     root: here("app/static"),
     publicDir: here("build/public"),
     plugins: [
+      gettext(),
       offline(here("app/static/offline/sw.js")),
-      policy(here("app/static/worker/frame.js")),
+      policy(here("app/static/worker/frame.js"), here("app/static/support.js")),
       precompress(join(process.env.CHALKLM_CACHE ?? here("build"), "compressed")),
     ],
     build: { ...build, outDir: here("app/py/chalklm/site"), license: { fileName: "licences.txt" } },

@@ -4,7 +4,7 @@ import argparse
 import os
 import subprocess
 
-import bytecode
+import manual
 import runtime
 import starters
 from cache import CACHE, ROOT, fresh
@@ -16,13 +16,11 @@ def main() -> None:
     parser.add_argument("--harness", action="store_true", help="also install the tools, and build build/harness")
     arguments = parser.parse_args()
     install_packages(with_tools=arguments.harness)
-    python = bytecode.find_python_314()
-    if python is None:
-        print("No python3.14 on PATH or in CHALKLM_PYTHON314: building without bytecode, so the page starts slower.")
-    runtime.gather(fresh(ROOT / "build" / "runtime"), python)
+    runtime.gather(fresh(ROOT / "build" / "runtime"), fresh(ROOT / "build" / "python"))
     starters.gather(fresh(ROOT / "build" / "public"))
+    manual.gather(ROOT / "build" / "public" / "help")
     vite = [program("node"), str(ROOT / "node_modules" / "vite" / "bin" / "vite.js"), "build", "--logLevel", "warn"]
-    for mode in ["parquet", "production", *["harness"] * arguments.harness]:
+    for mode in ["runtime", "production", *["harness"] * arguments.harness]:
         subprocess.run([*vite, "--mode", mode], cwd=ROOT, check=True, env=os.environ | {"CHALKLM_CACHE": str(CACHE)})
 
 

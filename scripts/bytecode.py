@@ -1,42 +1,57 @@
-"""Compiles the browser's Python beforehand, which shortens the page's start."""
+"""Compiles the browser's Python beforehand, which shortens its imports and the download.
 
-import os
+Bytecode suits only the version of Python that wrote it, so the compilers run in Pyodide itself.
+"""
+
+import json
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from cache import cached
-from zips import write_zip
+import wheels
+from cache import ROOT, cached
+from node import program
+
+COMPILER = ROOT / "scripts" / "wheels.txt"
+# No docstrings, no columns in tracebacks, and the same time stamp in every build.
+SMALL = {"PYTHONOPTIMIZE": "2", "PYTHONNODEBUGRANGES": "1", "SOURCE_DATE_EPOCH": "1000000000"}
+PY_COMPILE = """
+import sys
+sys.path.append("compiler")
+from pyodide_build.cli.py_compile import main
+main(["archives", "--silent"], standalone_mode=False)
+"""
+COMPILE_ALL = """
+from compileall import compile_dir
+from py_compile import PycInvalidationMode
+assert compile_dir(".", ddir="", quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
+"""
 
 
-def find_python_314() -> str | None:
-    """Bytecode suits only the version that wrote it, and Pyodide is Python 3.14."""
-    if sys.version_info[:2] == (3, 14):
-        return sys.executable
-    found = os.environ.get("CHALKLM_PYTHON314") or shutil.which("python3.14")
-    # A version manager's shim can be on PATH and yet refuse to run.
-    return found if found and subprocess.run([found, "-I", "-V"], capture_output=True).returncode == 0 else None
+def _run_in_pyodide(code: str, folder: Path, environment: dict[str, str]) -> None:
+    command = [program("node"), str(ROOT / "scripts" / "python.js"), code, json.dumps(environment)]
+    subprocess.run(command, cwd=folder, check=True)
 
 
-def compile_folder(folder: Path, python: str, *options: str) -> None:
-    # -I, because pip's isolated build sets PYTHONPATH for another Python.
-    subprocess.run([python, "-I", "-m", "compileall", "-q", "-s", folder, *options, folder], check=True)
-
-
-def in_place_of_source(archive: Path, python: str | None) -> Path:
-    """A wheel or zip whose .py files have become .pyc files. Without Python 3.14, the archive as it is."""
-    if python is None:
-        return archive
+def in_place_of_source(archives: list[Path]) -> list[Path]:
+    """The same wheels and zips, through `pyodide py-compile`: their .py files have become .pyc files."""
 
     def make(out: Path) -> None:
-        print(f"Compiling {archive.name} to bytecode")
+        print("Compiling the browser's libraries to bytecode", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            shutil.unpack_archive(archive, folder := Path(scratch), "zip")
-            compile_folder(folder, python, "-b", "--invalidation-mode", "unchecked-hash")
-            for source in list(folder.rglob("*.py")):
-                source.unlink()
-            write_zip(folder, out / archive.name)
+            for wheel in wheels.listed_in(COMPILER):
+                shutil.unpack_archive(wheel, Path(scratch, "compiler"), "zip")
+            (folder := Path(scratch, "archives")).mkdir()
+            for archive in archives:
+                shutil.copy(archive, folder)
+            _run_in_pyodide(PY_COMPILE, Path(scratch), SMALL)
+            shutil.copytree(folder, out, dirs_exist_ok=True)
 
-    return cached("bytecode", archive.name.encode() + archive.read_bytes(), make) / archive.name
+    inputs = b"".join(path.read_bytes() for path in [Path(__file__), COMPILER, *archives])
+    return sorted(cached("bytecode", inputs, make).iterdir())
+
+
+def beside_source(package: Path) -> None:
+    """For our own package, whose source users read in the page. `pyodide py-compile` can only replace the source."""
+    _run_in_pyodide(COMPILE_ALL, package, {})

@@ -12,7 +12,10 @@ from node import program
 
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-EXTRAS = {"serve": "gpu", "test": "test", "lint": "test,lint", "install": "test,lint"}
+EXTRAS = {"serve": "gpu", "quick": "test", "test": "test", "lint": "test,lint", "install": "test,lint"}
+# What `quick` leaves out of tests/: all that needs the built page, a server or a GPU's driver, the long searches,
+# and the comparisons with other libraries' programs and files.
+SLOW = "bench docs foreign fuzz server torch engine/test_wgpu.py notebook/test_course.py released/test_server.py"
 
 
 def run(name: str, *arguments: str) -> None:
@@ -46,13 +49,22 @@ def serve(options: list[str]) -> None:
     run("python", "server.py", *options)
 
 
-def test(options: list[str]) -> None:
-    build("--harness")
+def pytest(*arguments: str) -> None:
     os.environ.update(CHALKLM_BUILT="1", OMP_NUM_THREADS="1", PYTHONUTF8="1", PYTHONWARNDEFAULTENCODING="1")
-    pytest = ["-m", "pytest", "-q", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
+    run("python", "-m", "pytest", "-q", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile", *arguments)
+
+
+def quick(options: list[str]) -> None:
+    pytest("tests", *(f"--ignore=tests/{name}" for name in SLOW.split()), *options)
+
+
+def test(options: list[str]) -> None:
+    needs = subprocess.run([BIN / "python", "-m", "scripts.needs"], cwd=ROOT, stdout=subprocess.PIPE, text=True)
+    os.environ["CHALKLM_CHROMIUM"] = needs.stdout.strip() or sys.exit(needs.returncode)
+    build("--harness")
     # Apart, because Playwright keeps an event loop running, and the engine's tests start their own.
     for arguments in [options] if options else [["tests"], ["e2e"]]:
-        run("python", *pytest, *arguments)
+        pytest(*arguments)
 
 
 def lint(options: list[str]) -> None:
@@ -78,7 +90,7 @@ def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles nothing here, so every start would compile it all
     install(EXTRAS[arguments.job])
     try:
-        if job := {"serve": serve, "test": test, "lint": lint}.get(arguments.job):
+        if job := {"serve": serve, "quick": quick, "test": test, "lint": lint}.get(arguments.job):
             job(arguments.options)
     except KeyboardInterrupt:
         sys.exit(130)

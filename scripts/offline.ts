@@ -3,8 +3,8 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { Plugin } from "vite";
 
-/** Libraries that only some kinds of file need: every wheel but NumPy, and the Parquet reader. */
-const LATER = /^assets\/(parquet-.*\.mjs|(?!(numpy|chalklm|python_stdlib)-).*\.zip)$/;
+/** What only some visits need: the ready models, Moby-Dick, the readers of some kinds of file, the notebook, Help. */
+const LATER = /^help\/|^assets\/(parquet-.*\.mjs|.*\.zip|moby-dick-.*|(NotebookView|plotting|katex)-.*|KaTeX_.*)$/;
 
 /** Writes sw.js: the service worker in `source`, with the list of the files that were built. */
 export function offline(source: string): Plugin {
@@ -25,7 +25,7 @@ export function offline(source: string): Plugin {
         const build = {
           version: digest.digest("hex").slice(0, 12),
           core: files.filter((file) => !LATER.test(file)).map((file) => (file === "index.html" ? "./" : file)),
-          later: files.filter((file) => LATER.test(file)),
+          later: files.filter((file) => LATER.test(file) && !/\.(ttf|woff)$/.test(file)), // each is a .woff2 too
         };
         await writeFile(join(dir, "sw.js"), `const BUILD = ${JSON.stringify(build)};\n${code}`);
       },

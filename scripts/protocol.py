@@ -1,4 +1,4 @@
-"""Writes the page's types for commands and events from their Python annotations. --check only compares."""
+"""Writes the page's types for commands and events, and its table of settings, from the Python. --check compares."""
 
 import dataclasses
 import importlib
@@ -13,8 +13,17 @@ from cache import ROOT
 sys.path.insert(0, str(ROOT / "app" / "py"))
 
 import chalklm.commands
+from chalklm.aliases import ALIASES
+from chalklm.commands.conversations import WRITTEN
+from chalklm.commands.model import Choices
 from chalklm.commands.registry import COMMANDS, EVENTS, Command, parameters_of
-from chalklm.records import LISTS, MAPS, UNIONS, Floats, fields_of
+from chalklm.models.config import RANGES as MODEL_RANGES
+from chalklm.models.config import GPTConfig
+from chalklm.records import LISTS, MAPS, UNIONS, Floats, fields_of, to_json
+from chalklm.training.presets import PRESETS, RECIPES
+from chalklm.training.settings import RANGES as TRAINING_RANGES
+from chalklm.training.settings import TrainSettings
+from chalklm.training.tuning import Tuning
 
 FOLDER = ROOT / "app" / "static" / "protocol"
 HEADING = "// Written by scripts/protocol.py. Do not edit.\n"
@@ -30,6 +39,7 @@ SIMPLE: dict[Any, str] = {
     IO[bytes]: "Blob",
     Floats: "Float32Array",
 }
+KINDS: dict[Any, str] = {int: "whole", float: "number", bool: "flag", str: "word", Literal: "word", tuple: "list"}
 
 
 class Module:
@@ -100,8 +110,41 @@ def records_of(name: str) -> set[type]:
 def home(record: type, uses: dict[str, set[type]]) -> str:
     """Where a record is written: with the feature that defines it or alone uses it, or else in the shared file."""
     users = [name for name, records in uses.items() if record in records]
-    definer = record.__module__.removeprefix("chalklm.commands.")
+    definer = record.__module__.replace(".commands.", ".").split(".")[1]
     return definer if definer in users else users[0] if len(users) == 1 else SHARED
+
+
+def settings_of(record: type, ranges: dict[str, tuple[float, float]]) -> dict[str, Any]:
+    """Each field that a user may set: its kind, its default, and its range or its options."""
+    table = {}
+    for field in dataclasses.fields(record):
+        if field.default is dataclasses.MISSING:  # worked out from the text
+            continue
+        hint = fields_of(record)[field.name][0]
+        kind = get_args(hint)[0] if get_origin(hint) in UNIONS else hint
+        entry = table[field.name] = {"kind": KINDS[get_origin(kind) or kind], "default": field.default}
+        if get_origin(kind) is Literal:
+            entry["options"] = get_args(kind)
+        elif kind in (int, float):
+            entry["min"], entry["max"] = ranges[field.name]
+    return table
+
+
+def settings_source() -> str:
+    tables = {
+        "MODEL_SETTINGS": settings_of(GPTConfig, MODEL_RANGES),
+        "TRAINING_SETTINGS": settings_of(TrainSettings, TRAINING_RANGES),
+        "ALIASES": ALIASES,
+        "PRESETS": PRESETS,
+        "USUAL_CHOICES": Choices(),
+        "USUAL_TUNING": Tuning(),
+    }
+    source = HEADING
+    for name, table in tables.items():
+        lines = "".join(f"  {key}: {json.dumps(value)},\n" for key, value in to_json(table).items())
+        source += f"\nexport const {name} = {{\n{lines}}} as const;\n"
+    words = {"RECIPES": list(RECIPES), "WRITTEN": WRITTEN}
+    return source + "".join(f"\nexport const {name} = {json.dumps(value)} as const;\n" for name, value in words.items())
 
 
 def sources() -> dict[str, str]:
@@ -109,7 +152,7 @@ def sources() -> dict[str, str]:
         importlib.import_module(f"chalklm.commands.{module.name}")
     uses = {name: records_of(name) for name in set(map(feature, [*COMMANDS, *EVENTS.values()]))}
     homes = {record: home(record, uses) for records in uses.values() for record in records}
-    return {name: Module(name).source(homes) for name in [*uses, SHARED]}
+    return {name: Module(name).source(homes) for name in [*uses, SHARED]} | {"settings": settings_source()}
 
 
 def main() -> None:

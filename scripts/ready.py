@@ -15,12 +15,13 @@ from starters import STARTERS
 sys.path.insert(0, str(ROOT / "app" / "py"))
 
 from chalklm.backends import open_backend
-from chalklm.data import Document, Turn, build_corpus, texts_of
+from chalklm.data import Document, Text, Turn, build_corpus, texts_of
 from chalklm.files.checkpoint import Checkpoint, write_checkpoint
 from chalklm.files.saving import replacing
 from chalklm.models import GPT
 from chalklm.tokenisers import BPETokeniser
-from chalklm.training import Trainer, plan_run
+from chalklm.training.presets import plan_run
+from chalklm.training.run import Run
 
 # A book of 1851 uses words that a model handed to children should not learn.
 UNFIT = re.compile(r"(?i)\b(nigg|negro|savage|cannibal|squaw|darky|dago|blackling)")
@@ -49,14 +50,14 @@ async def train(name: str, documents: Sequence[Document], context: int, steps: i
     """The weights are stored as f16, which keeps the file under 1 MB."""
     tokeniser = BPETokeniser.train(texts_of(documents), 640)
     shape = {"layers": 3, "heads": 3, "width": 96, "context": context}
-    run = {"steps": steps, "batch": 2048 // context, "validate_every": 0}
-    config, settings = plan_run("tiny", "default", tokeniser.size, shape | run)
+    schedule = {"steps": steps, "batch": 2048 // context, "validate_every": 0}
+    config, settings = plan_run("tiny", "default", tokeniser.size, shape | schedule)
     model = GPT(config).initialise(settings.seed)
     corpus = build_corpus(documents, tokeniser, context=context, validation_fraction=0.02)
-    trainer = Trainer(model, corpus, settings, await open_backend(backend))
-    async for progress in trainer.run():
+    run = Run(model, tokeniser, backend=await open_backend(backend)).begin(Text(name, []), corpus, settings)
+    async for progress in run.train():
         print(f"\r{name}: step {progress.step} of {steps}, loss {progress.loss:.3f}", end="", flush=True)
-    print(f", validation {await trainer.validate():.3f}")
+    print(f", validation {(await run.score()).loss:.3f}")
     weights = {path: array.astype(np.float16) for path, array in (await model.read_weights()).items()}
     with replacing(ROOT / "app" / "models" / f"{name}.zip") as stream:
         write_checkpoint(stream, Checkpoint(model.config, tokeniser, weights, name))

@@ -3,86 +3,72 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
-import zipfile
 from pathlib import Path
 
 import bytecode
-from cache import ROOT, cached
+import wheels
+from cache import ROOT
+from wheels import project_of
 from zips import write_zip
 
 PYODIDE = ROOT / "node_modules" / "pyodide"
-PLATFORM = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]
-UNUSED_IN_WHEELS = re.compile(r"(^|/)(tests|f2py|_pyinstaller|_examples|include)/|\.(pyi|pxd|a|h|c)$")
+# Of the standard library, what a model's code has little use for. It is fetched on first use, as the wheels are.
+RARELY_USED = re.compile(
+    r"(_pydatetime|_pyio|_pyrepl|argparse|bdb|compileall|configparser|doctest|ftplib|http|imaplib|mailbox|modulefinder"
+    r"|multiprocessing|optparse|pdb|pickletools|plistlib|poplib|profile|pstats|pydoc|smtplib|socketserver|tarfile"
+    r"|tomllib|trace|unittest|wave|wsgiref|xmlrpc)(\.pyc?)?"
+)
 NOT_FOR_THE_BROWSER = shutil.ignore_patterns(".*", "__pycache__", "site", "server", "cli", "__main__.py")
+ON_FIRST_USE = ("classroom", "data.readers", "notebook", "torch")  # of our own package
 
 
-def gather(out: Path, python: str | None) -> None:
+def gather(out: Path, library: Path) -> None:
+    """`library` gets the Python that every worker needs, of which snapshot.ts then makes one more file in `out`."""
     for name in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"):
         shutil.copy(PYODIDE / name, out)
     lock = json.loads((PYODIDE / "pyodide-lock.json").read_bytes())
     (out / "pyodide-lock.json").write_text(json.dumps({"info": lock["info"], "packages": {}}), "utf-8")
-    shutil.copy(bytecode.in_place_of_source(PYODIDE / "python_stdlib.zip", python), out)
-    lines = [line.strip() for line in (ROOT / "app" / "wheels.txt").read_text("utf-8").splitlines()]
-    wheels = [bytecode.in_place_of_source(_wheel(line), python) for line in lines if line and not line.startswith("#")]
-    for wheel in wheels:
-        shutil.copy(wheel, out / f"{_project(wheel.name)}.zip")
-    _bundle(out / "chalklm.zip", _wheels_by_module(wheels), python)
-
-
-def _wheel(requirement: str) -> Path:
-    """Downloads a wheel, checks its hash, and drops what a browser has no use for."""
-
-    def make(out: Path) -> None:
-        print(f"Downloading {requirement.split()[0]} for the browser")
+    listed = wheels.listed_in(ROOT / "app" / "wheels.txt")
+    for archive in bytecode.in_place_of_source([PYODIDE / "python_stdlib.zip", *listed]):
+        if archive.name == "python_stdlib.zip":
+            shutil.unpack_archive(archive, library)
+        elif (project := project_of(archive.name)) == "numpy":
+            _add_numpy(archive, library / "site-packages")
+        else:
+            shutil.copy(archive, out / f"{project}.zip")
+    rare = _set_aside_rarely_used(library, out / "stdlib.zip")
+    absent = wheels.by_module(listed) | {module: ["stdlib"] for module in rare}
+    absent |= {f"chalklm.{name}": [project_of(f"chalklm_{name}")] for name in ON_FIRST_USE}
+    _add_package(package := library / "site-packages" / "chalklm", absent)
+    for name in ON_FIRST_USE:
         with tempfile.TemporaryDirectory() as scratch:
-            listing = Path(scratch) / "wheel.txt"
-            listing.write_text(requirement, "utf-8")
-            options = ["--no-deps", "--only-binary=:all:", "--require-hashes", *PLATFORM]
-            pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-            subprocess.run([*pip, "download", *options, "-r", listing, "-d", scratch], check=True)
-            [path] = Path(scratch).glob("*.whl")
-            with zipfile.ZipFile(path) as whole, zipfile.ZipFile(out / path.name, "w") as trimmed:
-                for member in whole.infolist():
-                    if not UNUSED_IN_WHEELS.search(member.filename):
-                        trimmed.writestr(member, whole.read(member))
-
-    return next(cached("wheel", (requirement + UNUSED_IN_WHEELS.pattern).encode(), make).iterdir())
+            shutil.move(package.joinpath(*name.split(".")), Path(scratch, "chalklm", *name.split(".")))
+            write_zip(Path(scratch), out / f"{project_of(f'chalklm_{name}')}.zip")
 
 
-def _project(text: str) -> str:
-    """The normalised project name with which a wheel's file name or a requirement begins."""
-    return re.split(r"-\d|[^\w.-]", text)[0].lower().replace("-", "_").replace(".", "_")
-
-
-def _wheels_by_module(wheels: list[Path]) -> dict[str, list[str]]:
-    """For each importable name, the projects to unpack: its own, and those that it depends on."""
-    owners: dict[str, str] = {}
-    requires: dict[str, set[str]] = {}
-    for wheel in wheels:
-        project = _project(wheel.name)
-        with zipfile.ZipFile(wheel) as archive:
-            names = archive.namelist()
-            metadata = archive.read(next(name for name in names if name.endswith(".dist-info/METADATA"))).decode()
-        owners |= {top: project for name in names if (top := re.split(r"/|\.py", name)[0]).isidentifier()}
-        requires[project] = {_project(line) for line in re.findall(r"^Requires-Dist: (?!.*extra)(.*)", metadata, re.M)}
-
-    def closure(project: str) -> set[str]:
-        return {project}.union(*(closure(other) for other in requires[project] & requires.keys()))
-
-    return {module: sorted(closure(project)) for module, project in sorted(owners.items())}
-
-
-def _bundle(path: Path, wheels: dict[str, list[str]], python: str | None) -> None:
-    """Our package. The source stays beside the bytecode, since users read it in the page."""
+def _set_aside_rarely_used(library: Path, archive: Path) -> list[str]:
+    """Gives the names of the modules that it has moved."""
+    paths = sorted(path for path in library.iterdir() if RARELY_USED.fullmatch(path.name))
     with tempfile.TemporaryDirectory() as scratch:
-        package = Path(scratch) / "chalklm"
-        shutil.copytree(ROOT / "app" / "py" / "chalklm", package, ignore=NOT_FOR_THE_BROWSER)
-        for language in (ROOT / "app" / "shaders").glob("*/"):
-            shutil.copytree(language, package / "shaders" / language.name)
-        (package / "browser" / "wheels.json").write_text(json.dumps(wheels), "utf-8")
-        if python:
-            bytecode.compile_folder(Path(scratch), python, "--invalidation-mode", "checked-hash")
-        write_zip(Path(scratch), path)
+        for path in paths:
+            shutil.move(path, scratch)
+        write_zip(Path(scratch), archive)
+    return [path.stem for path in paths]
+
+
+def _add_numpy(wheel: Path, folder: Path) -> None:
+    """Only the licences stay of its metadata, since Pyodide takes no snapshot with a package that it has recognised."""
+    shutil.unpack_archive(wheel, folder, "zip")
+    [metadata] = folder.glob("numpy-*.dist-info")
+    (metadata / "licenses").rename(folder / "numpy" / "licenses")
+    shutil.rmtree(metadata)
+
+
+def _add_package(package: Path, absent: dict[str, list[str]]) -> None:
+    """Our package. The source stays beside the bytecode, since users read it in the page."""
+    shutil.copytree(ROOT / "app" / "py" / "chalklm", package, ignore=NOT_FOR_THE_BROWSER)
+    for language in (ROOT / "app" / "shaders").glob("*/"):
+        shutil.copytree(language, package / "shaders" / language.name)
+    (package / "browser" / "wheels.json").write_text(json.dumps(absent), "utf-8")
+    bytecode.beside_source(package)

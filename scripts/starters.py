@@ -1,10 +1,11 @@
-"""Makes the starter texts from locked npm packages, with an index that credits them."""
+"""Makes the starter texts from locked npm packages and stories.py, with an index that credits them."""
 
 import hashlib
 import json
 from pathlib import Path
 
 from cache import ROOT
+from stories import stories
 
 PACKAGES = ROOT / "node_modules" / "@stdlib"
 
@@ -23,8 +24,9 @@ def _names() -> str:
 
 
 STARTERS = [
-    ("moby-dick", "Moby-Dick", "Herman Melville, 1851. Packaged by the stdlib project (CC0).", _moby_dick),
+    ("stories", "Simple stories", "Put together by a program, from sentences that an AI wrote for ChalkLM.", stories),
     ("names", "First names", "Grady Ward, Moby Word II, 2002. Packaged by the stdlib project (CC0).", _names),
+    ("moby-dick", "Moby-Dick", "Herman Melville, 1851. Packaged by the stdlib project (CC0).", _moby_dick),
 ]
 
 

@@ -3,21 +3,33 @@
 import io
 import json
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import chalklm
+from chalklm.classroom.parcels import read_hand_in, read_lesson
+from chalklm.commands import library
 from chalklm.files.checkpoint import check_checkpoint
+from chalklm.files.opening import ModelFiles
+from chalklm.records import to_json
 from chalklm.tokenisers import tokeniser_from_json
+from tests.released.records import RELEASES, as_then
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/checkpoints.json"))
-CHECKPOINTS = {
-    f"{release.name}/{name}": (release / name, then)
-    for release in RELEASES
-    for name, then in json.loads((release / "checkpoints.json").read_bytes()).items()
-}
+
+def listed_in(index):
+    """Each file with what it gave, from the releases that wrote that kind."""
+    return {
+        f"{release.name}/{name}": (release / name, then)
+        for release in RELEASES
+        for path in release.glob(index)
+        for name, then in json.loads(path.read_bytes()).items()
+    }
+
+
+CHECKPOINTS, CHANGES, LESSONS, HAND_INS = (
+    listed_in(f"{kind}.json") for kind in ("checkpoints", "changes", "lessons", "hand-ins")
+)
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
@@ -33,7 +45,7 @@ def run_in(path):
 @pytest.mark.parametrize("name", CHECKPOINTS)
 def test_a_checkpoint_gives_the_same_logits_and_resumes_as_if_it_had_never_stopped(name, tmp_path):
     path, then = CHECKPOINTS[name]
-    edited = path.name == "code.zip"
+    edited = any(member.name.endswith(".py") for member in zipfile.Path(path).iterdir())
     summary = check_checkpoint(io.BytesIO(path.read_bytes()), name)
     model = chalklm.load(path, backend="numpy", run_code=edited)
     assert (summary.edited, summary.step) == (edited, 4)
@@ -58,3 +70,28 @@ def test_an_adapter_saved_alone(release):
 def test_the_tokenisers_that_come_from_other_tools(release):
     for then in json.loads((release / "tokenisers.json").read_bytes()):
         assert tokeniser_from_json(then["stored"]).encode(then["text"]).tolist() == then["ids"]
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_large_models_changes_come_back_on_its_own_files(name):
+    path, then = CHANGES[name]
+    base = path.with_name(then["base"])
+    model, changes = chalklm.load(base, backend="numpy"), io.BytesIO(path.read_bytes())
+    files = [ModelFiles(base.name, {base.name: base})]
+    model._wait(library.open_files(model._session, files, bits=then["bits"], changes=changes))
+    assert_logits(model, then["logits"])
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lessons_file(name):
+    path, then = LESSONS[name]
+    record, files = read_lesson(io.BytesIO(path.read_bytes()), name)
+    assert as_then(record, then) == then
+    assert files == {id: path.with_name(file).read_bytes() for id, file in then["files"].items()}
+
+
+@pytest.mark.parametrize("name", HAND_INS)
+def test_a_hand_in(name):
+    path, then = HAND_INS[name]
+    record, _, facts = read_hand_in(io.BytesIO(path.read_bytes()), name)
+    assert as_then(to_json({"record": record, "facts": facts}), then) == then

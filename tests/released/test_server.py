@@ -3,20 +3,11 @@
 import hashlib
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
-from tests.server.hosting import PUBLIC, Caller, Server
-
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/server.zip"))
-
-
-def as_then(now, then):
-    """Without the fields that later releases have added."""
-    if isinstance(then, dict):
-        return {name: as_then(now[name], value) for name, value in then.items()}
-    return [as_then(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+from tests.released.records import RELEASES, as_then
+from tests.server.hosting import PUBLIC, Caller, Server, until
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -28,10 +19,20 @@ def test_a_class_opens_whole(release, tmp_path):
         for caller, role in zip(callers, ("teacher", "pupil"), strict=True):
             for path, answer in then[role]["answers"].items():
                 assert as_then(caller.ask("GET", path), answer) == answer
-        for file in teacher.ask("GET", "/checkpoints"):
-            assert hashlib.sha256(teacher.get(f"/checkpoints/{file['id']}/file").content).hexdigest() == file["sha256"]
+        for kind in "checkpoints", "notebooks":
+            for file in teacher.ask("GET", f"/{kind}"):
+                assert hashlib.sha256(teacher.get(f"/{kind}/{file['id']}/file").content).hexdigest() == file["sha256"]
         texts = [pupil.get(dataset["url"].removeprefix("api")).text for dataset in then["datasets"]]
         assert texts == ["the cat sat\n", "my essay\n"]
+
+        # A hand-in's run is read from its file, and the new columns take values.
+        hand_ins = {"params": {"purpose": "hand-in"}}
+        run = until(lambda: teacher.ask("GET", "/checkpoints", **hand_ins)[0]["run"])
+        assert (run["step"], run["backend"], len(run["curve"])) == (4, then["report"]["backend"], 4)
+        pupil.ask("PUT", "/me/sheet", {"id": "tokens", "title": "Tokens", "done": 1, "steps": 5})
+        [group] = teacher.ask("GET", "/classes")
+        assert f",4,{run['loss']}," in (results := teacher.get(f"/classes/{group['id']}/results.csv").text)
+        assert "Tokens: parts_done" in results
 
         joined = pupil.ask("POST", "/join", {"code": then["join_code"], "nickname": "new"})["membership"]
         board = teacher.ask("GET", f"/classes/{joined['class_id']}/board", params={"reveal": True})
