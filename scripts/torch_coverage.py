@@ -8,9 +8,9 @@ from typing import Any
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "how-to" / "torch.md"
 HEADING = "| In | Names |\n|---|---|\n"
-PLACES = ["", ".Tensor", ".autograd", ".nn", ".nn.Module", ".nn.functional", ".nn.init", ".nn.utils", ".optim"]
-PLACES += [".optim.lr_scheduler", ".utils.data", ".utils.tensorboard", ".cuda", ".amp", ".distributed"]
-PLACES += [".distributions", ".linalg", ".testing"]
+PLACES = ["", ".Tensor", ".autograd", ".nn", ".nn.Module", ".nn.functional", ".nn.init", ".nn.utils"]
+PLACES += [".nn.utils.rnn", ".optim", ".optim.lr_scheduler", ".utils.checkpoint", ".utils.data"]
+PLACES += [".utils.tensorboard", ".cuda", ".amp", ".distributed", ".distributions", ".linalg", ".testing"]
 LEFT_OUT = {"bfloat16", "init_process_group", "destroy_process_group", "missing_from"}  # these only refuse
 LEFT_OUT |= {"register_backward_hook", "register_full_backward_hook"}
 

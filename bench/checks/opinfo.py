@@ -29,6 +29,7 @@ RELATIVE, ABSOLUTE = 1e-4, 1e-5  # the second is of the largest number in the re
 # These give memory as they find it, draw from the device's own generator, or only refuse.
 LEFT_OUT = {"empty", "empty_like", "new_empty", "nn.functional.dropout", "bfloat16", "norm.nuc"}
 MISDESCRIBED = {"rand_like", "normal.number_mean"}  # OpInfo calls randn_like for one, and swaps the other's arguments
+ORDERING = {"argsort", "kthvalue", "median", "sort", "topk"}
 SWAPPED = dict.fromkeys(("einsum", "where", "nn.functional.embedding"), (1, 0))  # a sample's first two arguments
 
 
@@ -123,7 +124,7 @@ def _has_one_answer(info: Any, sample: Any) -> bool:
     """
     if info.name == "nn.functional.layer_norm" and sample.input.numel() == 1:
         return False
-    ties = info.name in ("topk", "median", "sort", "argsort") and sample.input.unique().numel() < sample.input.numel()
+    ties = info.name in ORDERING and sample.input.unique().numel() < sample.input.numel()
     return not sample.kwargs.get("dropout_p") and not (ties and not sample.kwargs.get("stable"))
 
 

@@ -9,7 +9,7 @@ from chalklm.torch.installing import installed
 from tests.torch.running import PROGRAMS, assert_alike, output_of, real_output
 
 CASES = [(name, *how) for name in PROGRAMS for how in [("numpy", True), ("numpy", False)]]
-CASES += [(name, "wasm", False) for name in ("tensors", "gradients", "language")]
+CASES += [(name, "wasm", False) for name in ("tensors", "gradients", "language", "sequences")]
 
 
 @pytest.mark.parametrize(("name", "backend", "spared"), CASES)

@@ -68,7 +68,7 @@ def _pad_gradient(g: Tensor, y: Tensor, x: Tensor, axis: int, start: int, length
 @definition("pad")
 def _pad_definition(x: Tensor, axis: int, start: int, length: int) -> Tensor:
     before, after = (full(resized(x.shape, axis, n), 0.0) for n in (start, length - start - x.shape[axis]))
-    return concat([part for part in (before, x, after) if part.size], axis)
+    return concat([part for part in (before, x, after) if part.shape[axis]] or [x], axis)
 
 
 def concat(parts: Sequence[Tensor], axis: int = 0) -> Tensor:

@@ -16,6 +16,7 @@ from chalklm.torch import (
     distributed,
     distributions,
     dtypes,
+    jacobians,
     linalg,
     nn,
     optim,
@@ -66,4 +67,5 @@ def _changes_nothing(*given: Any, **named: Any) -> None:
 set_default_device: Callable[..., None] = _changes_nothing
 set_float32_matmul_precision = set_num_threads = use_deterministic_algorithms = set_default_device
 
+vars(autograd).update(functional=jacobians, gradcheck=jacobians.gradcheck)
 globals().update(FUNCTIONS | dtypes.NAMED)

@@ -19,10 +19,10 @@ OURS = {"torch": "chalklm.torch", "tiktoken": "chalklm.torch.tiktoken"}
 VERSIONS = {"torch": "2.13.0+chalklm", "tiktoken": "0.12.0+chalklm"}
 # PyTorch spreads these over modules that programs import from.
 _WITHIN = {
+    "torch.autograd.functional": "torch.jacobians",
     "torch.cuda.amp": "torch.amp",
     "torch.nn.parallel": "torch.distributed",
     "torch.nn.parameter": "torch.nn",
-    "torch.nn.utils.rnn": "torch.nn.utils",
     "torch.optim.optimizer": "torch.optim",
     "torch.utils.data.dataloader": "torch.utils.data",
     "torch.utils.data.dataset": "torch.utils.data",

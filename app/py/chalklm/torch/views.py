@@ -15,6 +15,7 @@ from chalklm.torch.cells import View, contiguous_strides
 from chalklm.torch.engine.running import NOW, record
 from chalklm.torch.engine.steps import known, nothing, op
 from chalklm.torch.engine.values import DEFERRED, PENDING, RESIDENT, TRACED, TRACKED, WEIGHT, Value, first
+from chalklm.torch.errors import NotCoveredError
 
 Cuts = tuple[tuple[int, int, int], ...]  # (axis, length, step)
 
@@ -124,6 +125,36 @@ class Expand(View):
 def along(x: ops.Tensor, axis: int, ids: ops.Tensor) -> ops.Tensor:
     """x[:, :, ids], with the ids, which have one axis, at `axis`."""
     return x[ids] if axis == 0 else x.transpose(0, axis)[ids].transpose(0, axis)
+
+
+@op(first, saves=False)
+def _windows(x: ops.Tensor, axis: int, size: int, step: int) -> ops.Tensor:
+    count = (x.shape[axis] - size) // step + 1
+    taken = along(x, axis, (ops.arange(count)[:, None] * step + ops.arange(size)).reshape(-1))
+    taken = taken.reshape(*x.shape[:axis], count, size, *x.shape[axis + 1 :])
+    return ops.permute(taken, [*range(axis + 1), *range(axis + 2, x.ndim + 1), axis + 1])
+
+
+class Windows(View):
+    """Stretches of an axis, which may overlap. A new last axis runs along each."""
+
+    __slots__ = ("axis", "size", "step")
+
+    def __init__(self, axis: int, size: int, step: int) -> None:
+        self.axis, self.size, self.step = axis, size, step
+
+    def of_array(self, array: Array) -> Array:
+        every: Array = np.lib.stride_tricks.sliding_window_view(array, self.size, self.axis)  # type: ignore[call-overload]
+        return every[(*[slice(None)] * self.axis, slice(None, None, self.step))]
+
+    def of_value(self, value: Value) -> Value:
+        return record(_windows, [value], (self.axis, self.size, self.step))
+
+    def put_back(self, whole: Value, part: Value) -> Value:
+        raise NotCoveredError("Writing to the result of unfold", "Clone it first.")
+
+    def strides(self, shape: Shape, strides: Shape) -> Shape:
+        return (*strides[: self.axis], strides[self.axis] * self.step, *strides[self.axis + 1 :], strides[self.axis])
 
 
 @op(first, saves=False)

@@ -196,6 +196,12 @@ def __array__(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Arra
 
 
 @method
+def __array_wrap__(self: Tensor, array: Array, context: Any = None, return_scalar: bool = False) -> Tensor:
+    """So `np.exp(tensor)` is a tensor."""
+    return from_numpy(array.astype(np.uint8) if array.dtype == bool else array)
+
+
+@method
 def __bool__(self: Tensor) -> bool:
     if (size := self._cell.value.spec.size) != 1:
         raise RuntimeError(

@@ -372,3 +372,20 @@ def diag(input: Tensor, diagonal: int = 0) -> Tensor:
 
 
 offer("trace", lambda input: diag(input).sum())
+
+
+@method
+def fill_diagonal_(self: Tensor, fill_value: float) -> Tensor:
+    self[(from_array(np.arange(min(self.shape), dtype=np.int64)),) * self.ndim] = fill_value
+    return self
+
+
+def _corner(make: Any) -> Any:
+    def indices(row: int, col: int, offset: int = 0, *, dtype: Any = dtypes.int64, device: Any = None) -> Tensor:
+        return from_array(np.array(make(row, offset, col), dtype.numpy))
+
+    return indices
+
+
+offer("tril_indices", _corner(np.tril_indices), as_method=False)
+offer("triu_indices", _corner(np.triu_indices), as_method=False)

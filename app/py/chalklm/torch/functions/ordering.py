@@ -9,12 +9,13 @@ import numpy as np
 from chalklm import ops
 from chalklm.torch import dtypes
 from chalklm.torch.engine.steps import op
+from chalklm.torch.functions.creation import as_tensor
 from chalklm.torch.functions.indexing import gather, is_traced
 from chalklm.torch.functions.reductions import result_type
 from chalklm.torch.functions.shaping import flatten, narrow, reshape
-from chalklm.torch.handle import Tensor, apply, array_of, axis_of, from_array, function, public
+from chalklm.torch.handle import Tensor, apply, array_of, axis_of, from_array, function, offer, public
 
-_Sorted, _Top, _Median = map(result_type, ("sort", "topk", "median"))
+_Sorted, _Top, _Kth, _Median = map(result_type, ("sort", "topk", "kthvalue", "median"))
 _Histogram = result_type("histogram", "hist bin_edges")
 
 
@@ -54,20 +55,48 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
 
 
 @public
+def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+    if not 1 <= k <= (input.size(dim) if input.ndim else 1):
+        raise RuntimeError("selected number k out of range")
+    ids = narrow(argsort(input, dim), dim, k - 1, 1) if input.ndim else argsort(input, dim)
+    values = gather(input, dim, ids)
+    return _Kth(values, ids) if keepdim else _Kth(values.squeeze(dim), ids.squeeze(dim))
+
+
+@public
 def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """Of two middle numbers, the lower."""
     if dim is None or not input.ndim:
         found = median(flatten(input), 0)
         return found.values if dim is None else found
-    ids = narrow(argsort(input, dim), dim, (input.size(dim) - 1) // 2, 1)
-    values = gather(input, dim, ids)
-    return _Median(values, ids) if keepdim else _Median(values.squeeze(dim), ids.squeeze(dim))
+    return _Median(*kthvalue(input, (input.size(dim) + 1) // 2, dim, keepdim))
+
+
+@public
+def quantile(input: Tensor, q: Any, dim: Any = None, keepdim: bool = False, *, interpolation: str = "linear") -> Any:
+    """With several of q, theirs is the first axis."""
+    q = as_tensor(q, input.dtype)
+    if not q.eq(q.clamp(0, 1)).all():
+        raise RuntimeError(f"quantile() q must be in the range [0, 1] but got {q.tolist()}")
+    if dim is None or not input.ndim:
+        found = quantile(flatten(input), q, 0, interpolation=interpolation)
+        return found.reshape(*q.shape, *[1] * input.ndim * keepdim)
+    rows = sort(input.movedim(dim, 0), 0).values  # NaN comes last
+    ranks = q * (len(rows) - 1)
+    below, above = ranks.detach().floor(), ranks.detach().ceil()
+    ways = {"linear": ranks, "lower": below, "higher": above, "nearest": ranks.round(), "midpoint": (below + above) / 2}
+    share = (ways[interpolation] - below).reshape(*q.shape, *[1] * (rows.ndim - 1))
+    found = rows[below.long()].lerp(rows[above.long()], share).where(~rows[-1].isnan(), rows[-1])
+    return found.unsqueeze(q.ndim + axis_of(dim, input.ndim)) if keepdim else found
 
 
 @public
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     numbers = array_of(input)
     return tuple(map(_whole, np.nonzero(np.atleast_1d(numbers)))) if as_tuple else _whole(np.argwhere(numbers))
+
+
+offer("argwhere", lambda input: nonzero(input))
 
 
 @public
@@ -121,6 +150,9 @@ def searchsorted(
     for row in np.ndindex(rows.shape[:-1]):
         found[row] = np.searchsorted(rows[row], wanted[row], "right" if right or side == "right" else "left")
     return from_array(found)
+
+
+offer("bucketize", lambda input, boundaries, **options: searchsorted(boundaries, input, **options), as_method=False)
 
 
 @function

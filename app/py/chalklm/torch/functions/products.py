@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import math
 import re
+import string
 from typing import Any
 
 from chalklm import ops
@@ -13,6 +14,8 @@ from chalklm.torch.engine.values import alike
 from chalklm.torch.functions.shaping import unsqueeze
 from chalklm.torch.handle import Tensor, apply, function, offer, public
 from chalklm.torch.views import reshaped
+
+MOST_DIFFERENCES = 2**20
 
 
 @op(alike, mixes=lambda axes: [axes - 1])
@@ -116,3 +119,22 @@ def _einsum(*given: Any) -> ops.Tensor:
 @function
 def einsum(equation: str, *operands: Any) -> Tensor:
     return apply(_einsum, operands[0] if isinstance(operands[0], list | tuple) else operands, equation)
+
+
+@function
+def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
+    left, right = (range(-dims, 0), range(dims)) if isinstance(dims, int) else dims
+    ours, theirs = list(string.ascii_lowercase[: a.ndim]), list(string.ascii_uppercase[: b.ndim])
+    for axis, other in zip(left, right, strict=True):
+        theirs[other] = ours[axis]
+    kept = [label for label in ours + theirs if (label in ours) != (label in theirs)]
+    return einsum("{},{}->{}".format(*map("".join, (ours, theirs, kept))), a, b)
+
+
+@function
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str | None = None) -> Any:
+    """(..., n, size) and (..., m, size) give (..., n, m). A product is less exact than differences, and far smaller."""
+    if p == 2 and x1.numel() * x2.shape[-2] > MOST_DIFFERENCES and compute_mode != "donot_use_mm_for_euclid_dist":
+        squares = (x1 * x1).sum(-1, True) + (x2 * x2).sum(-1, True).mT - 2 * x1 @ x2.mT
+        return squares.clamp_min(1e-30).sqrt()
+    return (unsqueeze(x1, -2) - unsqueeze(x2, -3)).norm(p, -1)

@@ -29,7 +29,7 @@ from chalklm.torch.handle import (
     sizes_of,
     viewed,
 )
-from chalklm.torch.views import Expand, Index, Permute, Reshape, reshaped, strides_as
+from chalklm.torch.views import Expand, Index, Permute, Reshape, Windows, reshaped, strides_as
 
 ALL = slice(None)
 
@@ -50,6 +50,7 @@ def stride(self: Tensor, dim: int | None = None) -> Any:
 
 
 offer("numel nelement", lambda input: input._cell.value.spec.size)
+offer("nbytes", property(lambda self: self.numel() * self.dtype.itemsize), as_function=False)
 offer("dim ndimension", lambda self: self.ndim, as_function=False)
 
 
@@ -228,6 +229,16 @@ def narrow(input: Tensor, dim: int, start: Any, length: int) -> Tensor:
     if not 0 <= start <= start + length <= whole:
         raise RuntimeError(f"start ({start}) + length ({length}) exceeds dimension size ({whole}).")
     return viewed(input, Index((*[ALL] * axis, slice(start, start + length))))
+
+
+@method
+def unfold(self: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    if not self.ndim:
+        return narrow(reshape(self, 1), 0, 0, size)
+    axis = axis_of(dimension, self.ndim)
+    if step < 1 or not 0 <= size <= shape_of(self)[axis]:
+        raise RuntimeError(f"unfold needs a step above 0, and a size that fits dimension {dimension} of {self.shape}")
+    return viewed(self, Windows(axis, size, step))
 
 
 @public

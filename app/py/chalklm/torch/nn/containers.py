@@ -24,12 +24,21 @@ class _Container(Module):
 
 
 class _OfParameters(_Container):
+    def _kind(self, x: Parameter) -> Any:
+        return x.dtype
+
     @property
     def _held(self) -> dict[str, Any]:
         return self._parameters
 
     def _put(self, name: str, member: Any) -> None:
         self.register_parameter(name, member if isinstance(member, Parameter) else Parameter(member))
+
+    def extra_repr(self) -> str:
+        return "\n".join(
+            f"  ({name}): Parameter containing: [{self._kind(x)} of size {'x'.join(map(str, x.shape))}]"
+            for name, x in self._held.items()
+        )
 
 
 class _List(_Container):
@@ -68,6 +77,9 @@ class _List(_Container):
         return self
 
     __iadd__ = extend
+
+    def __add__(self, other: Iterable[Any]) -> Self:
+        return type(self)().extend([*self, *other])
 
     def insert(self, index: int, member: Any) -> None:
         self._renumber([*list(self)[:index], member, *list(self)[index:]])
@@ -128,6 +140,11 @@ class ModuleDict(_Container):
     def __iter__(self) -> Iterator[str]:
         return iter(self._held)
 
+    def pop(self, key: str) -> Any:
+        member = self[key]
+        del self[key]
+        return member
+
     def keys(self) -> Any:
         return self._held.keys()
 
@@ -139,4 +156,9 @@ class ModuleDict(_Container):
 
 
 class ParameterDict(_OfParameters, ModuleDict):
-    pass
+    def _kind(self, x: Parameter) -> Any:
+        return x.type()
+
+    def update(self, members: Any) -> None:
+        """PyTorch sorts a plain dict's keys here, though not in a ModuleDict."""
+        super().update(sorted(members.items()) if type(members) is dict else members)

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from typing import Any, Self
 
+import numpy as np
+
 from chalklm.torch import dtypes
 from chalklm.torch.errors import NotCoveredError
-from chalklm.torch.functions.creation import ones, zeros
-from chalklm.torch.handle import Tensor, sizes_of
+from chalklm.torch.functions.creation import arange, ones, zeros
+from chalklm.torch.handle import Tensor, array_of, from_array, sizes_of
 from chalklm.torch.nn import functional as F
 from chalklm.torch.nn import init
 from chalklm.torch.nn.module import Module, Parameter
 
-__all__ = ["BatchNorm1d", "Conv1d", "Embedding", "GroupNorm", "LayerNorm", "Linear", "RMSNorm"]
+__all__ = ["BatchNorm1d", "Conv1d", "Embedding", "EmbeddingBag", "GroupNorm", "LayerNorm", "Linear", "RMSNorm"]
 
 
 class _Weighted(Module):
@@ -116,6 +118,33 @@ class Embedding(Module):
     def extra_repr(self) -> str:
         padding = "" if self.padding_idx is None else f", padding_idx={self.padding_idx}"
         return f"{self.num_embeddings}, {self.embedding_dim}{padding}"
+
+
+class EmbeddingBag(Embedding):
+    """A bag is a row of the input, or a stretch of a flat one that begins at an offset."""
+
+    def __init__(
+        self, num_embeddings: int, embedding_dim: int, padding_idx: None = None, *, mode: str = "mean", **options: Any
+    ) -> None:
+        if mode not in ("mean", "sum") or padding_idx is not None or options.pop("sparse", False):
+            raise NotCoveredError("An EmbeddingBag that is sparse, has padding or takes the max", "Use nn.Embedding.")
+        super().__init__(num_embeddings, embedding_dim, **options)
+        self.mode = mode
+
+    def forward(self, input: Tensor, offsets: Tensor | None = None) -> Any:
+        rows = super().forward(input)
+        if (input.ndim, offsets is None) not in ((2, True), (1, False)):
+            raise ValueError("EmbeddingBag takes a 2D input, or a 1D input with offsets")
+        if offsets is None:
+            return getattr(rows, self.mode)(1)
+        counts = from_array(np.diff(array_of(offsets), append=len(input)))
+        sums = rows.new_zeros(len(counts), self.embedding_dim).index_add(
+            0, arange(len(counts)).repeat_interleave(counts), rows
+        )
+        return sums if self.mode == "sum" else sums / counts.clamp_min(1)[:, None]
+
+    def extra_repr(self) -> str:
+        return f"{super().extra_repr()}, mode={self.mode!r}"
 
 
 class _Norm(_Weighted):

@@ -25,6 +25,13 @@ class Parameter(Tensor):
         return f"Parameter containing:\n{super().__repr__()}"
 
 
+class Buffer(Tensor):
+    """Assigning one to a module registers it."""
+
+    def __init__(self, data: Tensor | None = None, *, persistent: bool = True) -> None:
+        self._cell, self.persistent = data_of((Tensor() if data is None else data)._cell), persistent
+
+
 def _reside(x: Tensor) -> Tensor:
     """Whole numbers are mostly indices, which the host must check."""
     if x.dtype.family != dtypes.INTEGRAL:
@@ -91,6 +98,8 @@ class Module:
         own = vars(self)
         if isinstance(value, Parameter | Module):
             self._register("_parameters" if isinstance(value, Parameter) else "_modules", name, value)
+        elif isinstance(value, Buffer):
+            self.register_buffer(name, value, value.persistent)
         elif name in own.get("_buffers", ()) and (value is None or isinstance(value, Tensor)):
             own[name] = self._buffers[name] = value
         else:

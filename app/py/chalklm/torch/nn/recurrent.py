@@ -8,14 +8,14 @@ from typing import Any
 from chalklm import ops
 from chalklm.torch.engine.steps import op
 from chalklm.torch.engine.values import alike
-from chalklm.torch.errors import NotCoveredError
-from chalklm.torch.functions.creation import zeros
+from chalklm.torch.functions.creation import arange, zeros
 from chalklm.torch.functions.formulas import sigmoid
 from chalklm.torch.functions.shaping import cat, stack
 from chalklm.torch.handle import Tensor, apply
 from chalklm.torch.nn import functional as F
 from chalklm.torch.nn import init
 from chalklm.torch.nn.module import Module, Parameter
+from chalklm.torch.nn.utils.rnn import PackedSequence, pad_packed_sequence, places_of
 
 __all__ = ["GRU", "LSTM", "RNN", "GRUCell", "LSTMCell", "RNNCell"]
 
@@ -141,10 +141,15 @@ class RNN(_Recurrent):
     def flatten_parameters(self) -> None:
         """They need no arranging here."""
 
-    def forward(self, input: Tensor, hx: Any = None) -> tuple[Tensor, Any]:
-        if not isinstance(input, Tensor):
-            raise NotCoveredError("A packed sequence", "Pad the batch, and mask the loss.")
-        time = int(self.batch_first and input.ndim == 3)
+    def forward(self, input: Tensor | PackedSequence, hx: Any = None) -> tuple[Any, Any]:
+        if isinstance(input, Tensor):
+            return self._run(input, hx, int(self.batch_first and input.ndim == 3))
+        padded, lengths = pad_packed_sequence(input)  # (time, batch, features)
+        outputs, last = self._run(padded, hx, 0, arange(len(padded))[:, None, None] < lengths[:, None])
+        return input._replace(data=outputs[places_of(input)]), last
+
+    def _run(self, input: Tensor, hx: Any, time: int, present: Tensor | None = None) -> tuple[Tensor, Any]:
+        """`time` is the axis. A row's state stays as it is where it has no token `present`."""
         batch = [n for axis, n in enumerate(input.shape[:-1]) if axis != time]
         firsts, lasts = self._state(hx, input, self.num_layers * len(self._ways()), *batch), list[State]()
         for layer in range(self.num_layers):
@@ -152,8 +157,10 @@ class RNN(_Recurrent):
             for way in self._ways():
                 suffix, order = f"_l{layer}{way}", -1 if way else 1
                 state, hidden = tuple(part[len(lasts)] for part in firsts), []
-                for seen in self._linear(input, f"ih{suffix}").unbind(time)[::order]:
-                    state = self._next(seen, state, suffix)
+                for at, seen in list(enumerate(self._linear(input, f"ih{suffix}").unbind(time)))[::order]:
+                    before, state = state, self._next(seen, state, suffix)
+                    if present is not None:
+                        state = tuple(new.where(present[at], old) for new, old in zip(state, before, strict=True))
                     hidden.append(state[0])
                 lasts.append(state)
                 outputs.append(stack(hidden[::order], time))

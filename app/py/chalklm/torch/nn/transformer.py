@@ -42,6 +42,8 @@ class MultiheadAttention(Module):
         bias: bool = True,
         add_bias_kv: bool = False,
         *,
+        kdim: int | None = None,
+        vdim: int | None = None,
         batch_first: bool = False,
         device: Any = None,
         dtype: Any = None,
@@ -53,10 +55,19 @@ class MultiheadAttention(Module):
             raise AssertionError("embed_dim must be divisible by num_heads")
         self.embed_dim, self.num_heads, self.head_dim = embed_dim, num_heads, embed_dim // num_heads
         self.dropout, self.batch_first = dropout, batch_first
-        self.in_proj_weight = Parameter(zeros(3 * embed_dim, embed_dim, dtype=dtype))
+        self.kdim, self.vdim = kdim or embed_dim, vdim or embed_dim
+        widths = (
+            {"in": embed_dim}
+            if self.kdim == self.vdim == embed_dim
+            else {"q": embed_dim, "k": self.kdim, "v": self.vdim}
+        )
+        weights = [Parameter(zeros(3 * embed_dim // len(widths), width, dtype=dtype)) for width in widths.values()]
+        for name, weight in ({"in": None} | dict(zip(widths, weights, strict=True))).items():
+            self.register_parameter(f"{name}_proj_weight", weight)
         self.register_parameter("in_proj_bias", Parameter(zeros(3 * embed_dim, dtype=dtype)) if bias else None)
         self.out_proj = NonDynamicallyQuantizableLinear(embed_dim, embed_dim, bias, dtype=dtype)
-        init.xavier_uniform_(self.in_proj_weight)
+        for weight in weights:
+            init.xavier_uniform_(weight)
         if bias:
             init.zeros_(self.out_proj.bias)
 
@@ -77,7 +88,9 @@ class MultiheadAttention(Module):
             parts = F.linear(query, self.in_proj_weight, self.in_proj_bias).chunk(3, -1)
         else:
             biases = [None] * 3 if self.in_proj_bias is None else self.in_proj_bias.chunk(3)
-            parts = map(F.linear, (query, key, value), self.in_proj_weight.chunk(3), biases)
+            joined = self.in_proj_weight
+            apart = [getattr(self, f"{name}_proj_weight") for name in "qkv"] if joined is None else joined.chunk(3)
+            parts = map(F.linear, (query, key, value), apart, biases)
         time = int(self.batch_first and query.ndim == 3)
         q, k, v = (x.unflatten(-1, (self.num_heads, -1)).movedim(time, -2) for x in parts)  # (batch, heads, time, size)
         rate, weights = self.dropout * self.training, None
@@ -87,7 +100,8 @@ class MultiheadAttention(Module):
             if attn_mask is not None and attn_mask.ndim == 3:
                 attn_mask = attn_mask.unflatten(0, q.shape[:-2])
             padding = None if key_padding_mask is None else key_padding_mask[..., None, None, :]
-            weights = F.dropout(attention_weights(q, k, self.head_dim**-0.5, attn_mask, padding), rate)
+            weights = attention_weights(q, k, self.head_dim**-0.5, attn_mask, padding, zero_blind=not need_weights)
+            weights = F.dropout(weights, rate)
             mixed = weights @ v
             weights = None if not need_weights else weights.mean(-3) if average_attn_weights else weights
         return F.linear(mixed.movedim(-2, time).flatten(-2), self.out_proj.weight, self.out_proj.bias), weights

@@ -1,4 +1,4 @@
-"""Modules that only call a function with their settings: activations, dropout and losses."""
+"""Modules that only call a function with their settings: activations, dropout, pooling and losses."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from chalklm.torch.functions.shaping import flatten, unflatten
-from chalklm.torch.handle import Tensor
+from chalklm.torch.handle import Tensor, sizes_of
 from chalklm.torch.nn import functional as F
 from chalklm.torch.nn.module import Module
 
@@ -33,6 +33,35 @@ class Dropout(Module):
         return F.dropout(input, self.p, self.training, self.inplace)
 
 
+class MaxPool1d(Module):
+    _shown = "kernel_size={kernel_size}, stride={stride}, padding={padding}, dilation={dilation}, ceil_mode=False"
+
+    def __init__(self, kernel_size: Any, stride: Any = None, padding: Any = 0, dilation: Any = 1) -> None:
+        super().__init__()
+        self.kernel_size, self.stride, self.padding, self.dilation = (
+            kernel_size,
+            stride or kernel_size,
+            padding,
+            dilation,
+        )
+
+    def forward(self, input: Tensor) -> Any:
+        return F.max_pool1d(input, self.kernel_size, self.stride, self.padding, self.dilation)
+
+
+class AvgPool1d(Module):
+    _shown = "kernel_size={kernel_size}, stride={stride}, padding={padding}"
+
+    def __init__(self, kernel_size: Any, stride: Any = None, padding: Any = 0) -> None:
+        super().__init__()
+        self.kernel_size, self.stride, self.padding = (
+            sizes_of([x]) for x in (kernel_size, stride or kernel_size, padding)
+        )
+
+    def forward(self, input: Tensor) -> Any:
+        return F.avg_pool1d(input, self.kernel_size, self.stride, self.padding)
+
+
 def _wrapping(name: str, function: Callable[..., Tensor], shown: str = "", inputs: int = 1) -> type[Module]:
     """The module's settings are the function's arguments after its inputs."""
     signature = inspect.Signature(list(inspect.signature(function).parameters.values())[inputs:])
@@ -44,8 +73,8 @@ def _wrapping(name: str, function: Callable[..., Tensor], shown: str = "", input
         for setting, value in settings.arguments.items():
             (self.register_buffer if isinstance(value, Tensor) else self.__setattr__)(setting, value)
 
-    def forward(self: Module, *given: Tensor) -> Tensor:
-        return function(*given, **{setting: getattr(self, setting) for setting in names})
+    def forward(self: Module, *given: Tensor, **named: Tensor) -> Tensor:
+        return function(*given, **named, **{setting: getattr(self, setting) for setting in names})
 
     def extra_repr(self: Module) -> str:
         return ", ".join(filter(None, [Module.extra_repr(self), "inplace=True" * vars(self).get("inplace", False)]))
@@ -75,6 +104,8 @@ _ON_ONE: list[tuple[Any, ...]] = [
         lambda x, start_dim=1, end_dim=-1: flatten(x, start_dim, end_dim),
         "start_dim={start_dim}, end_dim={end_dim}",
     ),
+    ("AdaptiveAvgPool1d", F.adaptive_avg_pool1d, "output_size={output_size}"),
+    ("AdaptiveMaxPool1d", F.adaptive_max_pool1d, "output_size={output_size}"),
     ("Unflatten", lambda x, dim, unflattened_size: unflatten(x, dim, unflattened_size)),
 ]
 _ON_TWO: dict[str, Callable[..., Tensor]] = {

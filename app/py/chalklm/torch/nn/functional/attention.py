@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from typing import Any
 
 from chalklm import ops
@@ -41,13 +43,20 @@ def _heads_attention(*given: Any) -> ops.Tensor:
     return mixed.transpose(1, 2).reshape(batch, time, heads * size)
 
 
-def attention_weights(query: Tensor, key: Tensor, scale: float, *masks: Tensor | None) -> Tensor:
-    """A mask of bools is true where attention may not go, and one of floats is added."""
-    scores = query @ key.mT * scale
+def attention_weights(query: Tensor, key: Tensor, scale: float, *masks: Tensor | None, zero_blind: bool) -> Any:
+    """A mask of bools is true where attention may not go, and one of floats is added.
+
+    A query that may see no key has weights of NaN, or with `zero_blind` of 0.
+    """
+    scores, hidden = query @ key.mT * scale, []
     for mask in masks:
         if mask is not None:
             scores = scores.masked_fill(mask, -math.inf) if mask.dtype is dtypes.boolean else scores + mask
-    return scores.softmax(-1)  # type: ignore[no-any-return]
+            hidden.append(mask if mask.dtype is dtypes.boolean else mask.isneginf())
+    if not (hidden and zero_blind):
+        return scores.softmax(-1)
+    blind = functools.reduce(operator.or_, hidden).all(-1, keepdim=True)
+    return scores.masked_fill(blind, 0.0).softmax(-1).masked_fill(blind, 0.0)
 
 
 def scaled_dot_product_attention(
@@ -71,10 +80,8 @@ def scaled_dot_product_attention(
             _causal_attention, (query, key, value, *draws), float(dropout_p), 1.0 if scale is None else scale / usual
         )
     future = ones(query.shape[-2], key.shape[-2], dtype=dtypes.boolean).triu(1) if is_causal else None
-    blind = None
-    if attn_mask is not None:  # a query that may see no key gives zeros
-        hidden = ~attn_mask if attn_mask.dtype is dtypes.boolean else attn_mask.isneginf()
-        blind = hidden.all(-1, keepdim=True)
-        attn_mask = (hidden if attn_mask.dtype is dtypes.boolean else attn_mask).masked_fill(blind, 0)
-    weights = attention_weights(query, key, usual if scale is None else scale, attn_mask, future)
-    return dropout(weights if blind is None else weights.masked_fill(blind, 0.0), dropout_p) @ value
+    hidden = ~attn_mask if attn_mask is not None and attn_mask.dtype is dtypes.boolean else attn_mask
+    scale = usual if scale is None else scale
+    return (
+        dropout(attention_weights(query, key, scale, hidden, future, zero_blind=hidden is not None), dropout_p) @ value
+    )

@@ -1,9 +1,8 @@
-"""torch.nn.utils: clipping gradients, and padding a batch."""
+"""torch.nn.utils: clipping gradients, and a model's weights as one vector."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from chalklm import ops
@@ -14,11 +13,11 @@ from chalklm.torch.engine.values import Varying, spec_of
 from chalklm.torch.errors import missing_from
 from chalklm.torch.functions.creation import zeros
 from chalklm.torch.functions.reductions import norm_of
-from chalklm.torch.functions.shaping import cat, stack
+from chalklm.torch.functions.shaping import cat
 from chalklm.torch.handle import Tensor, wrap
+from chalklm.torch.nn.utils import rnn as rnn
 
 __getattr__ = missing_from("torch.nn.utils")
-rnn = sys.modules[__name__]
 
 
 def _gradients(parameters: Any) -> list[Tensor]:
@@ -66,11 +65,3 @@ def vector_to_parameters(vec: Tensor, parameters: Iterable[Tensor]) -> None:
     parameters = list(parameters)
     for x, part in zip(parameters, vec.detach().split([x.numel() for x in parameters]), strict=True):
         x.detach().copy_(part.view_as(x))
-
-
-def pad_sequence(
-    sequences: Sequence[Tensor], batch_first: bool = False, padding_value: float = 0.0, padding_side: str = "right"
-) -> Tensor:
-    longest, order = max(map(len, sequences)), {"right": 1, "left": -1}[padding_side]
-    rows = [cat([x, x.new_full((longest - len(x), *x.shape[1:]), padding_value)][::order]) for x in sequences]
-    return stack(rows, 0 if batch_first else 1)
