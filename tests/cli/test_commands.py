@@ -39,10 +39,12 @@ def inside(folder, monkeypatch):
 
 def test_a_stopped_and_resumed_run_is_the_run_that_never_stopped(capsys):
     assert not chalk("train", "rhyme.txt", "--out", "half.zip", "--steps", 20, "--seed", 5, "--stop-at", 7, *SMALL)
-    assert not chalk("train", "rhyme.txt", "--out", "half.zip", "--resume", "half.zip", "--backend", "numpy")
+    assert not chalk(
+        "train", "rhyme.txt", "--out", "half.zip", "--resume", "half.zip", "--preset", "small", *SMALL[-2:]
+    )
     assert_same(*(chalklm.load(name, backend="numpy").weights() for name in ("half.zip", "m.zip")))
     printed = capsys.readouterr()
-    assert not printed.out and "validation" in printed.err
+    assert not printed.out and "validation" in printed.err and "keeps its own preset" in printed.err
 
 
 def test_generate_prints_the_text_alone(capsys):

@@ -150,8 +150,8 @@ def test_bare_linear_layers_are_seen_as_the_attention_and_the_mlp_that_they_make
 def test_a_file_may_import_what_it_draws_with_in_a_notebook(monkeypatch):
     for name in ("matplotlib", "matplotlib.pyplot", "tqdm", "tqdm.auto"):
         monkeypatch.setitem(sys.modules, name, None)  # as if it were not installed
-    drawing = "import matplotlib.pyplot as plt\nfrom tqdm.auto import tqdm\nplt.rcParams['font.size'] = 9\n"
-    source = drawing + EXAMPLE.replace("in self.blocks", "in tqdm(self.blocks)")
+    drawing = "import matplotlib.pyplot as plt\nfrom tqdm.auto import tqdm, trange\nplt.rcParams['font.size'] = 9\n"
+    source = drawing + EXAMPLE.replace("in self.blocks", "in tqdm(self.blocks)").replace(" range(", " trange(")
     assert architecture_of(make_model(GPTConfig(20, layers=3), source)).stacks[0].count == 3
 
 

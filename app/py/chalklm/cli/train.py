@@ -1,6 +1,7 @@
 """chalklm train"""
 
 import asyncio
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -62,6 +63,8 @@ def run(
         raise ChalkError("Name the files to learn from, or else a --task.")
     if (code or loop) and resume:
         raise ChalkError("A resumed run keeps its own code. Leave out --code and --loop.")
+    if resume and (preset or recipe or tokeniser):
+        print("A resumed run keeps its own preset, recipe and tokeniser, so those flags are not used.", file=sys.stderr)
     changed = settings_from(changes, steps=steps, seed=seed, keep_best=keep_best or None)
     choices = Choices(
         preset or Choices.preset, recipe or Choices.recipe, tokeniser or Choices.tokeniser, vocabulary, changed

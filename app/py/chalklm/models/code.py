@@ -67,6 +67,9 @@ class _Undrawn:
     def __getattr__(self, name: str) -> Self:
         return self
 
+    def trange(self, *bounds: int, **options: object) -> range:
+        return range(*bounds)
+
     def __setitem__(self, name: str, value: object) -> None: ...
 
     def __call__(self, *shown: object, **options: object) -> object:
