@@ -11,6 +11,8 @@ from bench.checks.op_cases import OP_CASES
 from bench.checks.variants import VARIANTS
 from chalklm.backends import open_backend
 from chalklm.graph import Graph, Node, Variable, marked
+from chalklm.training.driver import DivergedError
+from tests.small import small_model, small_run, train
 
 # Chromium tests the variants with subgroups.
 WITHOUT_SUBGROUPS = [name for name, variant in VARIANTS.items() if not variant.subgroups]
@@ -101,3 +103,20 @@ def test_an_overflow_is_noticed_on_a_gpu_that_gives_no_infinity(case, precision)
         assert np.isnan(found).all()
     else:
         np.testing.assert_allclose(found, 64 * size * first * second, rtol=2e-3)
+
+
+def test_a_run_whose_activations_outgrow_f16_goes_on_in_f32_unless_mixed_was_asked_for(monkeypatch):
+    async def trained(precision):
+        backend, model = await open_backend("webgpu"), small_model(layers=1)
+        monkeypatch.setattr(type(backend), "prefers_half", True)
+        model.blocks[0].mlp.down.weight.write(np.random.default_rng(0).normal(0, 1e8, (64, 16)))
+        run = small_run(backend, model=model, steps=30, precision=precision)
+        last = (await train(run))[-1]
+        return run, last
+
+    (auto, last), (exact, _) = (asyncio.run(trained(precision)) for precision in ("auto", "f32"))
+    assert np.isnan(auto.history.losses).tolist() == [True] + [False] * 29
+    assert not auto.layout.half and last.memory > 0
+    assert last.loss == pytest.approx(exact.history.loss, abs=0.1)
+    with pytest.raises(DivergedError, match="or f32 precision"):
+        asyncio.run(trained("mixed"))

@@ -21,7 +21,7 @@ from chalklm.training.history import Progress, Score
 from chalklm.training.loop import Figures
 from chalklm.training.questions import Answer, Asking
 from chalklm.training.state import RunState
-from chalklm.training.step import Fit
+from chalklm.training.step import Fit, Layout
 from chalklm.training.stepping import Stepper
 from chalklm.training.validation import Validator
 
@@ -97,7 +97,7 @@ class Driver:
         def left() -> int:
             return (
                 0
-                if stopping() or self._diverged()
+                if stopping() or self._diverged() or self._outgrew_f16()
                 else min(until or run.settings.steps, run.settings.steps) - self.step
             )
 
@@ -111,6 +111,8 @@ class Driver:
                     await self._collect()
                     raise
                 await self._collect(depth if left() > 0 else 0)
+                if self._outgrew_f16():
+                    await self._go_on_in_f32()
             now, step = time.perf_counter(), len(run.history.losses)
             if step > done:
                 fitting = max(BURST_SECONDS, self.backend.latency) * (step - done) / max(now - before, 1e-4)
@@ -182,6 +184,17 @@ class Driver:
 
     def _diverged(self) -> bool:
         return self._overflows > (MOST_OVERFLOWS if self.run.layout and self.run.layout.half else 0)
+
+    def _outgrew_f16(self) -> bool:
+        """A smaller loss scale cannot mend an overflow in the forward pass, which pretrained models come close to."""
+        layout, losses = self.run.layout, self.run.history.losses
+        chosen_for_speed = layout is not None and layout.half and self.run.settings.precision == "auto"
+        return chosen_for_speed and self._overflows > 0 and not math.isfinite(losses[-1])
+
+    async def _go_on_in_f32(self) -> None:
+        await self._collect()
+        self.stepper.close()
+        self.run.layout, self.stepper, self._overflows = Layout(half=False), Stepper(self.run, self.backend), 0
 
     def _progress(self, since: int, seconds: float) -> Progress:
         run, history = self.run, self.run.history
