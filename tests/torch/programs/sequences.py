@@ -47,6 +47,8 @@ print(nn.CrossEntropyLoss()(input=x[0], target=torch.tensor([0, 1, 2, 3, 0])).it
 
 print(np.exp(x[0, 0]), np.mean([x.sum(), x.mean()]).item())
 
+print(reversed(lengths), torch.tensor([x.max(), 2, 0.5]), torch.tensor([lengths[0], 0.5]))
+
 table = nn.Embedding(300, 16).weight
 _, strengths, axes = torch.linalg.svd(table - table.mean(0), full_matrices=False)
 print(strengths[:3].tolist(), (table @ axes[:2].T)[0].abs().tolist(), torch.cdist(table, -table)[7, :3].tolist())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -37,6 +38,12 @@ def _plain(data: Any) -> Any:
     return [_plain(each) for each in data] if isinstance(data, list | tuple) else data
 
 
+def _widest(data: Any) -> dtypes.dtype:
+    if isinstance(data, list | tuple):
+        return functools.reduce(dtypes.promote_types, map(_widest, data))
+    return data.dtype if isinstance(data, Tensor) else _numbers(data)[1]
+
+
 def _numbers(data: Any) -> tuple[Array, dtypes.dtype]:
     """Python's floats become float32, and NumPy's numbers keep their dtype."""
     if isinstance(data, Tensor | np.ndarray | np.generic):
@@ -45,8 +52,10 @@ def _numbers(data: Any) -> tuple[Array, dtypes.dtype]:
     sample = data
     while isinstance(sample, list | tuple) and sample:
         sample = sample[0]
-    array = np.array(_plain(data) if isinstance(sample, Tensor) else data)
-    if isinstance(sample, Tensor | np.ndarray | np.generic):
+    if isinstance(sample, Tensor):
+        return np.array(_plain(data)), _widest(data)
+    array = np.array(data)
+    if isinstance(sample, np.ndarray | np.generic):
         return array, dtypes.of_numpy(array.dtype)
     return array, dtypes.USUAL[dtypes.of_numpy(array.dtype).family]
 

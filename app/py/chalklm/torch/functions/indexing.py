@@ -348,6 +348,9 @@ def flip(input: Tensor, *axes: Any, dims: Any = None) -> Tensor:
     return clone(input)
 
 
+offer("__reversed__", lambda self: flip(self, 0), as_function=False)
+
+
 @public
 def repeat_interleave(input: Tensor, repeats: Any, dim: int | None = None, *, output_size: Any = None) -> Tensor:
     x, axis = (flatten(input), 0) if dim is None else (input, axis_of(dim, input.ndim))
