@@ -24,3 +24,10 @@ def test_a_gpt_trains_and_samples_as_in_pytorch(new_page, server, backend, has_j
     assert run_cell(page, EAGERLY) == used
     assert_alike(run_cell(page, f"exec({PROGRAMS['language'].read_text('utf-8')!r})"), real_output("language"))
     page.close()
+
+
+def test_packed_sequences_and_their_kin_as_in_pytorch(new_page, server):
+    """NumPy's indices have 32 bits in the page, and its linear algebra is of another make."""
+    (page := new_page()).goto(f"{server}/?dataset=rhyme&backend=wasm#notebook")
+    assert_alike(run_cell(page, f"exec({PROGRAMS['sequences'].read_text('utf-8')!r})"), real_output("sequences"))
+    page.close()

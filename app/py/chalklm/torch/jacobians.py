@@ -23,8 +23,9 @@ def _several(given: Any) -> tuple[Any, ...]:
 def _jacobians(output: Tensor, inputs: Sequence[Tensor], create_graph: bool = False) -> tuple[Any, ...]:
     """One for each input, of shape (*output, *input). Each of the output's elements takes a backward pass."""
     seeds = eye(output.numel(), dtype=output.dtype).reshape(-1, *output.shape)
-    unused = (None,) * len(inputs)
-    rows = [grad(output, inputs, seed, True, create_graph, True) if output.requires_grad else unused for seed in seeds]
+    rows: list[tuple[Any, ...]] = [(None,) * len(inputs)] * len(seeds)
+    if output.requires_grad:
+        rows = [grad(output, inputs, seed, True, create_graph, allow_unused=True) for seed in seeds]
     return tuple(
         stack([x.new_zeros(x.shape) if row[n] is None else row[n] for row in rows]).reshape(output.shape + x.shape)
         for n, x in enumerate(inputs)

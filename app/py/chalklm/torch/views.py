@@ -144,7 +144,7 @@ class Windows(View):
         self.axis, self.size, self.step = axis, size, step
 
     def of_array(self, array: Array) -> Array:
-        every: Array = np.lib.stride_tricks.sliding_window_view(array, self.size, self.axis)  # type: ignore[call-overload]
+        every: Array = np.lib.stride_tricks.sliding_window_view(array, self.size, self.axis)
         return every[(*[slice(None)] * self.axis, slice(None, None, self.step))]
 
     def of_value(self, value: Value) -> Value:

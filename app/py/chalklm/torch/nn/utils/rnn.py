@@ -65,7 +65,7 @@ def pad_packed_sequence(
     longest, (times, rows) = len(sequence.batch_sizes), places_of(sequence)
     if total_length is not None and total_length < longest:
         raise ValueError(f"Expected total_length to be at least {longest}, the longest sequence's, not {total_length}")
-    lengths = from_array(np.bincount(rows).astype(np.int64))
+    lengths = from_array(np.bincount(rows.astype(np.intp)).astype(np.int64))
     padded = sequence.data.new_full((total_length or longest, len(lengths), *sequence.data.shape[1:]), padding_value)
     padded[times, rows] = sequence.data
     return padded.transpose(0, 1) if batch_first else padded, lengths
