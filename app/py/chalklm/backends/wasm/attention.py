@@ -73,7 +73,6 @@ class _Head:
         row = (self.text * self.heads + self.head) * self.time + w.place(position, self.time)
         index = row * self.time + w.place(vector, self.rows // 4) * 4 + FOUR
         drawn = w.floats(w.make("random", "vector", w.stream(self.node), index))
-        drawn = w.floats(w.make("random", "vector", w.stream(self.node), index))
         return (x * (1 / (1 - float(rate)))).op("and_not", drawn < rate)
 
 
