@@ -89,8 +89,13 @@ async def test_a_faulty_back_end_is_passed_over(spoil, outcome):
 
 
 async def test_a_back_end_that_hangs_is_given_up(monkeypatch):
-    monkeypatch.setattr(choosing, "PATIENCE_SECONDS", 0.05)
-    hanging = Pretender("webgpu", spoil=lambda values: asyncio.sleep(999))
+    async def hang(values):
+        """The clock jumps, so that a short patience need not also bind the back end that comes next."""
+        now = (loop := asyncio.get_running_loop()).time
+        monkeypatch.setattr(loop, "time", lambda: now() + choosing.PATIENCE_SECONDS)
+        await asyncio.Event().wait()
+
+    hanging = Pretender("webgpu", spoil=hang)
     assert await choose(hanging, Pretender("wasm", True)) == ["failed", "absent", "chosen"]
 
 

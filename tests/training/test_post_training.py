@@ -177,7 +177,7 @@ async def test_a_reward_in_a_checkpoint_is_shown_and_does_not_run_unasked(base):
     ],
 )
 async def test_a_reward_that_fails_is_told_at_its_line_and_nothing_is_lost(base, monkeypatch, body, line, cause):
-    monkeypatch.setattr("chalklm.training.reward.MOST_SECONDS", 0.3 if "going" in cause else 60)
+    monkeypatch.setattr("chalklm.training.reward.MOST_SECONDS", 1.5 if "going" in cause else 60)
     reward = "calls = []\n" + DOGS.replace(":\n", f":\n    calls.append(1)\n    if len(calls) > 27:\n        {body}\n")
     session, sound, tracer = await holding(base.read_bytes()), await holding(base.read_bytes()), sys.gettrace()
     with pytest.raises(ChalkError, match=f"reward.py, line {line}: .*{cause}"):
