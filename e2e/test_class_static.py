@@ -40,6 +40,12 @@ MINE = """# Rhymes
 
 - [ ] Press Train. {tuned}
 """
+COUNT_LINKS = """() => {
+  globalThis.linksMade = 0;
+  globalThis.CompressionStream = class extends CompressionStream {
+    counted = linksMade++;
+  };
+}"""
 DROP = """async (area, files) => {
   const dataTransfer = new DataTransfer();
   for (const [name, bytes] of Object.entries(files)) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
@@ -81,11 +87,13 @@ def test_the_teacher_hands_out_one_of_learns_lessons_as_a_link_and_a_qr_code(roo
     teacher.get_by_label("A lesson from Learn").select_option(label="Tokens")
     teacher.get_by_label("A lesson's link").fill("?dataset=names&" + "&".join(map("=".join, SETTINGS.items())))
     press(teacher, "Use the link")
+    teacher.evaluate(COUNT_LINKS)
     press(teacher, "Make the link and the file")
     room.link = teacher.get_by_label("The lesson's link").input_value()
     picture = teacher.get_by_alt_text("A QR code").get_attribute("src")
     assert unquote(picture) == unquote(segno.make_qr(room.link).svg_data_uri(light="#fff", omitsize=True))
     assert room.link.startswith(f"{room.site}#") and len(room.link) < 400
+    assert teacher.evaluate("linksMade") == 1  # and none, for a moment, to the lesson as it was before
     assert not faults_on_screen(teacher)
 
 

@@ -1,27 +1,38 @@
 /** For a view that shows something on the server as it changes. */
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { explain } from "./notices.ts";
 
-/** Asks again `everyMs` after each answer while the tab is in sight, and at once after `refresh` or new `inputs`. */
+/**
+ * Asks again `everyMs` after each answer while the tab is in sight, and at once on new `inputs`.
+ * `refresh` asks at once too, and settles when what is shown is no older than that call.
+ */
 export function usePolled<T>(ask: () => Promise<T>, everyMs: number, inputs: unknown[] = []) {
   const [outcome, setOutcome] = useState<{ answer?: T; problem?: string }>({});
-  const [round, setRound] = useState(0);
+  const { current: asking } = useRef({ ask, begun: 0, outdated: 0 });
+  asking.ask = ask;
+  async function refresh(): Promise<void> {
+    const number = ++asking.begun;
+    const show: typeof setOutcome = (found) => {
+      if (number <= asking.outdated) return;
+      asking.outdated = number;
+      setOutcome(found);
+    };
+    await asking.ask().then(
+      (answer) => show({ answer }),
+      (error) => show(({ answer }) => ({ answer, problem: explain(error)?.text })),
+    );
+  }
   useEffect(() => {
     let [current, timer] = [true, 0];
     async function poll(first: boolean): Promise<void> {
-      if (first || !document.hidden) {
-        await ask().then(
-          (answer) => current && setOutcome({ answer }),
-          (error) => current && setOutcome(({ answer }) => ({ answer, problem: explain(error)?.text })),
-        );
-      }
+      if (first || !document.hidden) await refresh();
       if (current) timer = window.setTimeout(() => poll(false), everyMs);
     }
     void poll(true);
     return () => {
-      current = false;
+      [current, asking.outdated] = [false, asking.begun];
       clearTimeout(timer);
     };
-  }, [round, ...inputs]);
-  return { ...outcome, refresh: () => setRound((last) => last + 1) };
+  }, inputs);
+  return { ...outcome, refresh };
 }

@@ -106,8 +106,8 @@ export function LessonForm(room: Room) {
   const uploading = async (work: () => Promise<void>) => {
     setBusy(true);
     await attempt(work);
+    await relist();
     setBusy(false);
-    relist();
   };
   const takeText = (making: () => Promise<Lesson>) =>
     uploading(() => making().then(({ dataset, settings }) => change({ dataset, settings })));
@@ -119,7 +119,7 @@ export function LessonForm(room: Room) {
     if (dataset && !texts.some(({ name }) => name === dataset)) throw new Problem(t("noSuchText", { name: dataset }));
     await checkSettings(lesson);
     change((await register.changeClass(id, { lesson })).lesson);
-    refresh();
+    await refresh();
     if (register === local) location.hash = "teach/invite";
   };
   const unshared = JSON.stringify(lesson) !== JSON.stringify(group.lesson);

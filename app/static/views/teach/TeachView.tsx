@@ -61,8 +61,8 @@ function NewClass({ register, refresh }: Omit<Room, "group">) {
   const [name, setName] = useState("");
   const make = async () => {
     chosen.value = await register.makeClass(name.trim() || t("usualName"));
+    await refresh();
     location.hash = "teach";
-    refresh();
   };
   return (
     <Card title={t("newClass")} class="teach-narrow">

@@ -32,5 +32,5 @@ export interface Room {
   register: Register;
   group: Class;
   /** Reads the class again. */
-  refresh(): void;
+  refresh(): Promise<void>;
 }

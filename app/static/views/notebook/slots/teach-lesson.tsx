@@ -31,7 +31,7 @@ function Sharing({ group: { id: class_id, lesson } }: { group: Class }) {
     if (!content) throw new Problem(notebookText("gone"));
     const name = `${chapter ? titleOf(chapter) : notebooks.find(chosen)!.name}.ipynb`;
     await replace(api, new File([toIpynb(withoutOutputs(content))], name), { class_id, purpose: "shared" });
-    refresh();
+    await refresh();
   };
   const withdraw = ({ id }: StoredFile) => api.send("DELETE", pathOf("notebooks", id)).then(refresh);
   return (
