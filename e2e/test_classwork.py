@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from e2e.cells import cells, ipynb, open_notebook, outputs
-from e2e.driving import downloaded, press, show
+from e2e.driving import downloaded, eventually, press, show
 from e2e.looking import faults_on_screen
 from tests.server.hosting import Server
 
@@ -41,10 +41,14 @@ def test_from_sharing_to_marks(new_page, school):
         return page
 
     teacher = visit(f"#teach?secret={school.secret}")
+    held = []
+    teacher.route("**/invitation", lambda route: held.append(route), times=1)
+    press(teacher, "Start the class")
+    (waiting,) = eventually(teacher, lambda: held)
+    show(teacher, "notebook")  # where she stays, though the class is made only afterwards
     with teacher.expect_response("**/invitation") as invitation:
-        press(teacher, "Start the class")
+        waiting.continue_()
     code = invitation.value.json()["code"]
-    show(teacher, "notebook")
     answer = {"output_type": "stream", "name": "stdout", "text": "the answer"}
     open_notebook(
         teacher, ipynb("Doubling", {"cell_type": "code", "source": "def double(x): ...", "outputs": [answer]})

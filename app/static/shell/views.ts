@@ -36,3 +36,10 @@ const named = (wanted: string) => views.find(({ id }) => id === wanted);
 export const currentView = computed(() => named(route.value[0]) ?? named("train")!);
 export const listedViews = computed(() => views.filter((view) => !isHidden(view.id) && (view.listed?.() ?? true)));
 export const pathViews = computed(() => listedViews.value.filter(({ order }) => order < 9));
+
+/** Goes there once the work is done, unless the user has gone somewhere else meanwhile. */
+export async function goAfter(hash: string, work: () => Promise<unknown>): Promise<void> {
+  const before = location.hash;
+  await work();
+  if (location.hash === before) location.hash = hash;
+}

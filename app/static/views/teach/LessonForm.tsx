@@ -4,7 +4,7 @@ import { FileButton } from "../../components/FileDrop.tsx";
 import { Form } from "../../components/Form.tsx";
 import { Card } from "../../components/Page.tsx";
 import { Slot } from "../../components/Slot.tsx";
-import { views } from "../../shell/views.ts";
+import { goAfter, views } from "../../shell/views.ts";
 import { FIXED_BY_MODEL, HIDEABLE, isLesson, type Hideable } from "../../store/access.ts";
 import type { LessonOutput as Lesson } from "../../store/api.generated.ts";
 import { datasets } from "../../store/data.ts";
@@ -120,7 +120,6 @@ export function LessonForm(room: Room) {
     await checkSettings(lesson);
     change((await register.changeClass(id, { lesson })).lesson);
     await refresh();
-    if (register === local) location.hash = "teach/invite";
   };
   const unshared = JSON.stringify(lesson) !== JSON.stringify(group.lesson);
   useEffect(() => {
@@ -178,7 +177,7 @@ export function LessonForm(room: Room) {
         <Form
           action={t(register === local ? "handOut" : "shareLesson")}
           ready={unshared && !busy && answer !== undefined}
-          onSubmit={publish}
+          onSubmit={register === local ? () => goAfter("teach/invite", publish) : publish}
         >
           <Field label={t("note")}>
             {(control) => (

@@ -4,6 +4,7 @@ import { Form } from "../../components/Form.tsx";
 import { Notice } from "../../components/Notice.tsx";
 import { Card } from "../../components/Page.tsx";
 import { Table } from "../../components/Table.tsx";
+import { goAfter } from "../../shell/views.ts";
 import type { File as StoredFile, PersonalCode } from "../../store/api.generated.ts";
 import type { Kind } from "../../store/api.ts";
 import { saveFile } from "../../store/files.ts";
@@ -130,8 +131,7 @@ export function Manage(room: Room) {
   };
   const end = async () => {
     if (!confirm(t("sureEnd", { name, count: pupils }))) return;
-    await register.deleteClass(id).then(refresh);
-    location.hash = "teach";
+    await goAfter("teach", () => register.deleteClass(id).then(refresh));
   };
   return (
     <>

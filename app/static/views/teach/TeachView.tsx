@@ -5,7 +5,7 @@ import { Form } from "../../components/Form.tsx";
 import { Notice } from "../../components/Notice.tsx";
 import { Card, Intro } from "../../components/Page.tsx";
 import { Tabs } from "../../components/Tabs.tsx";
-import { route } from "../../shell/views.ts";
+import { goAfter, route } from "../../shell/views.ts";
 import { secret } from "../../store/access.ts";
 import { classMasking } from "../../store/masking.ts";
 import { usePolled } from "../../store/polling.ts";
@@ -62,11 +62,10 @@ function NewClass({ register, refresh }: Omit<Room, "group">) {
   const make = async () => {
     chosen.value = await register.makeClass(name.trim() || t("usualName"));
     await refresh();
-    location.hash = "teach";
   };
   return (
     <Card title={t("newClass")} class="teach-narrow">
-      <Form action={t("makeClass")} onSubmit={make}>
+      <Form action={t("makeClass")} onSubmit={() => goAfter("teach", make)}>
         <TextField
           label={t("className")}
           value={name}
