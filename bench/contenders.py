@@ -30,6 +30,7 @@ CONTENDERS = {
     "ours-plain": Contender("ours", plain=True),
     "ours-plain-mixed": Contender("ours", mixed=True, plain=True),
     "ours-webgl": Contender("ours", "webgl"),
+    "ours-webgl-mixed": Contender("ours", "webgl", mixed=True),
     "ours-wasm": Contender("ours", "wasm", no_gpu=True),
     "ours-wasm-one": Contender("ours", "wasm", no_gpu=True, threads=1),
     "ours-numpy": Contender("ours", "numpy", no_gpu=True),

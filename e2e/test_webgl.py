@@ -7,6 +7,7 @@ import pytest
 
 from bench.checks.judging import failures
 from bench.checks.op_cases import OP_CASES
+from bench.checks.variants import HALF_CASES, MIXED, MORE_HALF_CASES
 from bench.paths import ROOT, worker_files
 
 SETUP = """
@@ -52,6 +53,23 @@ def test_every_op_and_ten_steps(run, gpu, ten_steps):
     outcomes = run("await run_cases(await open_webgl(**argument[0]), argument[1])", argument=[GPUS[gpu], names])
     assert list(outcomes) == names
     assert not failures(outcomes)
+
+
+MIXED_RUN = """
+from bench.checks.op_cases import OP_CASES
+from bench.checks.ours import trace_op
+
+backend = await open_webgl(software=False)
+plan = backend.lower(trace_op(OP_CASES[argument[0]], 0, True)[0], True)
+formats = sorted({layout.format for layout in plan.layouts.values()})
+[formats, await backend.keeps_overflows(), await run_cases(backend, argument, "mixed")]
+"""
+
+
+def test_mixed_precision(run):
+    formats, keeps_overflows, outcomes = run(MIXED_RUN, argument=[*HALF_CASES, *MORE_HALF_CASES])
+    assert formats == ["RGBA16F", "RGBA32F"] and keeps_overflows
+    assert not failures(outcomes, MIXED)
 
 
 CARRY_ON = """
@@ -103,9 +121,10 @@ from pyodide.ffi import create_proxy
 gc.collect()
 gl, sizes, deleted = webgl.device.bridge.gl, [], []
 allocate, delete = gl.texStorage3D.bind(gl), gl.deleteTexture.bind(gl)
-gl.texStorage3D = create_proxy(lambda *given: (sizes.append(16 * int(np.prod(given[3:]))), allocate(*given)))
+texel = {gl.RGBA32F: 16, gl.RGBA16F: 8}
+gl.texStorage3D = create_proxy(lambda *to: (sizes.append(texel[to[2]] * int(np.prod(to[3:]))), allocate(*to)))
 gl.deleteTexture = create_proxy(lambda texture: (deleted.append(bool(texture)), delete(texture)))
-run = small_run(webgl, model=small_model(layers=1, heads=1), batch=1)
+run = small_run(webgl, model=small_model(layers=1, heads=1), batch=1, precision="mixed")
 estimate = run.estimate().memory
 await train(run)
 run.close()

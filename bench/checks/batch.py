@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.checks.op_case import Arrays
 from bench.checks.ours import run_case
-from bench.checks.variants import ALL_VARIANTS
+from bench.checks.variants import ALL_VARIANTS, MIXED
 from chalklm.backends import Backend
 from chalklm.backends.webgpu import WebGPUBackend
 
@@ -21,8 +21,8 @@ async def run_cases(
     backend: Backend, names: Sequence[str], variant: str | None = None, seed: int = 0, defined: bool = False
 ) -> dict[str, dict[str, str]]:
     """For each case, its "arrays" as text, or its "error". With no variant, the back end is used as it was opened."""
-    if variant is None:
-        return await _run_cases(backend, names, seed, False, defined)
+    if variant is None or variant == MIXED:
+        return await _run_cases(backend, names, seed, variant == MIXED, defined)
     assert isinstance(backend, WebGPUBackend)
     real = backend.device.adapter
     try:

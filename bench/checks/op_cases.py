@@ -265,6 +265,12 @@ ATTENTION = [
     attention_case("attention with an odd head", "2 a 3 7"),
     attention_case("attention with head size 48", "1 70 2 48"),
     attention_case("attention in whole tiles", "2 128 1 32"),
+    OpCase(
+        "attention with large scores",
+        "whole: 2 40 2 16, whole: 2 40 2 16, 2 40 2 16",
+        lambda m, q, k, v: m.causal_attention(8 * q, k, v),
+        lambda torch, q, k, v: attention(torch, 8 * q, k, v),
+    ),
     OpCase("attention in groups", "2 a 6 8, 2 a 2 8, 2 a 2 8", lambda m, *qkv: m.causal_attention(*qkv), attention),
     OpCase("cache, one token", "3 1 6 8, 3 1 2 8, 3 1 2 8, 3 70 2 2 8", cached_attention, attention_after),
     OpCase("cache, five tokens", "3 5 2 24, 3 5 2 24, 3 5 2 24, 3 70 2 2 24", cached_attention, attention_after),

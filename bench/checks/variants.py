@@ -31,6 +31,7 @@ MATRIX_CASES = (
     "matmul with a long inner side",
     "attention with an odd head",
     "attention in whole tiles",
+    "attention with large scores",
     "attention in groups",
     "attention with dropout",
 )
@@ -104,6 +105,7 @@ def _variants(family: str) -> list[Variant]:
     return [*single, *(Variant(family, half, subgroups) for half in halves for subgroups in (False, True))]
 
 
+MIXED = "mixed"  # in place of a variant: any back end as it was opened, in mixed precision
 VARIANTS = {variant.name: variant for family in FAMILIES for variant in _variants(family)}
 # Only Chromium's compiler knows subgroup matrices.
 MATRIX_VARIANTS = {x.name: x for x in (Variant("medium", "f16-matrices", True, narrow) for narrow in (True, False))}

@@ -40,10 +40,13 @@ def run(lab: Lab) -> None:
     sys.path.append(str(SOURCE))
     from bench.checks.op_cases import OP_CASES
     from bench.checks.trajectories import TRAJECTORIES
-    from bench.checks.variants import MATRIX_VARIANTS, VARIANTS
+    from bench.checks.variants import HALF_CASES, MATRIX_VARIANTS, MIXED, MORE_HALF_CASES, VARIANTS
 
     contenders, everything = lab.contenders("ours", "ours-webgl", "ours-wasm"), [*OP_CASES, *TRAJECTORIES]
     results = {name: check(lab, f"all on {name}", name, {"as opened": (None, everything)}) for name in contenders}
+    if "ours-webgl" in contenders:
+        mixed: Runs = {MIXED: (MIXED, [*HALF_CASES, *MORE_HALF_CASES, "default recipe"])}
+        results["WebGL2, mixed"] = check(lab, "mixed on WebGL2", "ours-webgl", mixed)
     variants = [variant for variant in VARIANTS.values() if not (variant.f16 and lab.options.software)]
     for family, group in itertools.groupby(variants if "ours" in contenders else (), lambda variant: variant.family):
         runs: Runs = {

@@ -3,10 +3,10 @@
 from bench.lab import Lab
 from bench.report import Result, ratio
 
-OURS = ("ours", "ours-mixed", "ours-matrices", "ours-plain", "ours-webgl")
+OURS = ("ours", "ours-mixed", "ours-matrices", "ours-plain", "ours-webgl-mixed")
 RIVALS = ("peer", "peer-mixed", "peer-webgl", "pytorch", "pytorch-tf32", "pytorch-bf16", "pytorch-compiled")
 MOST_MS = {"ours-mixed": {"base": 3.5, "baby": 20}, "ours-matrices": {"base": 2.8, "baby": 11}}  # on an H100
-TOO_SLOW_TO_TIME = {("baby", "peer-webgl"), ("baby", "ours-webgl")}
+TOO_SLOW_TO_TIME = {("baby", "peer-webgl"), ("baby", "ours-webgl"), ("baby", "ours-webgl-mixed")}
 WEBGL_LEADS = {"tiny": 5, "small": 5, "base": 5}
 SOFTWARE_WEBGL_LEADS = {"tiny": 2}
 
@@ -44,8 +44,9 @@ def judge(lab: Lab, size: str, ms: dict[str, float | None]) -> None:
         if ran(name) and size in most:
             target(f"{size}: {name}, ms", ms[name], "<=", most[size])
     leads = SOFTWARE_WEBGL_LEADS if lab.options.software else WEBGL_LEADS
-    if ran("ours-webgl", "peer-webgl") and size in leads:
-        target(f"{size}: the peer's WebGL / ours", ratio(ms["peer-webgl"], ms["ours-webgl"]), ">=", leads[size])
+    if ran("peer-webgl") and (ran("ours-webgl") or ran("ours-webgl-mixed")) and size in leads:
+        lead = ratio(ms["peer-webgl"], fastest("ours-webgl", "ours-webgl-mixed"))
+        target(f"{size}: the peer's WebGL / ours", lead, ">=", leads[size])
 
 
 def run(lab: Lab) -> None:

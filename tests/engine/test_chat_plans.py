@@ -50,7 +50,8 @@ def test_a_chat_of_2048_tokens(storage, weights, most):
 
 
 def test_a_chat_fits_the_smallest_textures():
-    plans = [lower(graph, webgl.device.Adapter("least", side=4096)) for graph in chat_graphs(smollm2(), gpu(), 512)]
+    least = webgl.device.Adapter("least", side=4096)
+    plans = [lower(graph, least, half=False) for graph in chat_graphs(smollm2(), gpu(), 512)]
     assert 269 * MB < memory(plans) < 400 * MB
     assert max(max(layout.extent) for layout in plans[0].layouts.values()) <= 4096
 

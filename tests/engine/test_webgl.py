@@ -69,7 +69,7 @@ def test_a_tensor_too_large_for_any_texture_is_refused():
 def test_more_layers_need_no_more_shaders():
     def shaders(layers):
         run = small_run(NumpyBackend(), model=small_model(layers=layers, dropout=0.1))
-        lowered = lower(run.estimate().graphs[0], Adapter(""))
+        lowered = lower(run.estimate().graphs[0], Adapter(""), half=False)
         # The sums for the gradient's norm go over all layers at once, and so change with their number.
         steps = [step for step in lowered.steps if step.anchor is None or step.anchor.scope]
         return len({write_shader(step, lowered.layouts, range(1))[0] for step in steps}), len(steps)
@@ -84,7 +84,7 @@ def test_results_that_share_work_share_a_draw():
     for first, second in pairs:
         shared = ops.exp(first * scale)
         updates |= {first: shared + 1.0, second: second * shared}
-    lowered = lower(graph_from({}, updates), Adapter("", targets=3))
+    lowered = lower(graph_from({}, updates), Adapter("", targets=3), half=False)
     assert [len(step.stores) for step in lowered.steps] == [2, 2, 2]
 
 

@@ -21,6 +21,14 @@ vec4 rotate(vec4 x, vec4 turns, float direction) {
   return x * turns.xxzz + x.yxwz * turns.yyww * vec4(-1.0, 1.0, -1.0, 1.0) * direction;
 }
 
+// A texture of halves may cut digits off, and may give its largest number for an overflow, which training would never
+// notice. So numbers are rounded here, and an overflow is written as NaN.
+vec4 as_halves(vec4 v) {
+  uvec4 bits = floatBitsToUint(v);
+  uvec4 past = uvec4(greaterThan(bits & 0x7fffffffu, uvec4(floatBitsToUint(65504.0))));
+  return uintBitsToFloat((bits + 0x1000u - past * 0x1000u) & 0xffffe000u | past * 0x7fc00000u);
+}
+
 // The hash behind random numbers; the same on every back end.
 uvec4 mix_bits(uvec4 x) {
   x = (x ^ (x >> 16)) * 0x7feb352du;

@@ -3,6 +3,7 @@
 import { failure } from "../worker/failure.ts";
 
 type Extent = [width: number, height: number, layers: number];
+type Format = "RGBA32F" | "RGBA16F" | "RGBA16UI";
 type Viewport = [x: number, y: number, width: number, height: number];
 
 interface Recording {
@@ -104,8 +105,8 @@ class WebGLBridge {
     return JSON.stringify({ name, software, side, targets, layers: gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS) });
   }
 
-  createTexture(width: number, height: number, layers: number, packed: boolean): number {
-    this.textures.set(++this.handles, this.allocate([width, height, layers], packed));
+  createTexture(width: number, height: number, layers: number, format: Format): number {
+    this.textures.set(++this.handles, this.allocate([width, height, layers], format));
     return this.handles;
   }
 
@@ -195,15 +196,15 @@ class WebGLBridge {
     this.gl.bindTexture(this.gl.TEXTURE_2D_ARRAY, texture);
   }
 
-  private allocate(extent: Extent, packed = false): Texture {
+  private allocate(extent: Extent, format: Format = "RGBA32F"): Texture {
     const { gl } = this;
     if (Math.max(extent[0], extent[1]) > this.side) throw new RangeError(`A texture cannot be ${extent.join(" x ")}.`);
     const now = gl.createTexture();
     this.select(now);
-    gl.texStorage3D(gl.TEXTURE_2D_ARRAY, 1, packed ? gl.RGBA16UI : gl.RGBA32F, ...extent);
+    gl.texStorage3D(gl.TEXTURE_2D_ARRAY, 1, gl[format], ...extent);
     gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
     gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
-    return { extent, packed, now, swapped: 0, writers: 0 };
+    return { extent, packed: format === "RGBA16UI", now, swapped: 0, writers: 0 };
   }
 
   private upload(texture: Texture, numbers: Float32Array | Uint16Array, start: number): number {

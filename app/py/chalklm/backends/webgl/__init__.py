@@ -19,4 +19,5 @@ async def open_webgl(bridge: Any) -> Backend:
     backend, probe = WebGLBackend(device), device.create_texture((1, 1, 1))
     backend.latency = await latency_of(lambda: device.read(probe))
     device.destroy(probe)
+    backend.prefers_half = not backend.software and await backend.keeps_overflows()
     return backend

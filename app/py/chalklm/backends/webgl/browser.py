@@ -7,7 +7,7 @@ from typing import Any
 from pyodide.ffi import to_js
 
 from chalklm.backends.promises import promised_bytes, settled
-from chalklm.backends.webgl.device import Adapter, Extent, Replay
+from chalklm.backends.webgl.device import Adapter, Extent, Format, Replay
 from chalklm.graph import Array
 
 
@@ -18,9 +18,8 @@ class Device:
         self.bridge = bridge
         self.adapter = Adapter(**json.loads(bridge.describe()))
 
-    def create_texture(self, extent: Extent, packed: bool = False) -> int:
-        """It holds floats, or if it is `packed`, whole numbers of 16 bits."""
-        return int(self.bridge.createTexture(*extent, packed))
+    def create_texture(self, extent: Extent, format: Format = "RGBA32F") -> int:
+        return int(self.bridge.createTexture(*extent, format))
 
     def write(self, texture: int, texels: Array) -> None:
         self.bridge.write(texture, to_js(texels.ravel().data))

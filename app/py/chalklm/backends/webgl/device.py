@@ -1,9 +1,10 @@
 """What the back end knows of a WebGL2 context, and the recordings that it hands over."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 Extent = tuple[int, int, int]  # of an array texture: width, height, layers
+Format = Literal["RGBA32F", "RGBA16F", "RGBA16UI"]  # floats, halves, or the 16-bit pieces of packed weights
 
 
 @dataclass(frozen=True)

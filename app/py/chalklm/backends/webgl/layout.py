@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from chalklm.backends.base import TooLargeError
-from chalklm.backends.webgl.device import Adapter, Extent
+from chalklm.backends.webgl.device import Adapter, Extent, Format
 from chalklm.compiler.ir import Code, Index
 from chalklm.compiler.sizes import ceil_div, power_of_two
 from chalklm.graph import Array, Shape, Storage
@@ -40,6 +40,7 @@ class Layout:
     planes: int
     adapter: Adapter
     storage: Storage = "f32"
+    half: bool = False  # whether mixed precision keeps it as f16
 
     @staticmethod
     def plain(shape: Shape, adapter: Adapter, storage: Storage = "f32") -> "Layout":
@@ -85,8 +86,12 @@ class Layout:
         return 4 * math.prod(self.extent)
 
     @property
+    def format(self) -> Format:
+        return "RGBA16UI" if self.storage != "f32" else "RGBA16F" if self.half else "RGBA32F"
+
+    @property
     def nbytes(self) -> int:
-        return self.length * (4 if self.storage == "f32" else 2)
+        return self.length * (4 if self.format == "RGBA32F" else 2)
 
     def address(self, index: Index, code: Code) -> tuple[tuple[Index, Index, Index], Index]:
         """The texel of an element, as x, y and layer, and its place in the texel."""

@@ -1,17 +1,18 @@
 """From a graph to draws with planned textures. Nothing here touches the device."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 
 from chalklm.backends.webgl.device import Adapter
 from chalklm.backends.webgl.layout import Layout
-from chalklm.backends.webgl.passes import Pass, anchor_pass
+from chalklm.backends.webgl.passes import Pass, anchor_pass, product_layout
 from chalklm.backends.webgl.prepare import prepare
 from chalklm.compiler.fusion import Kernel, Rules, fuse, sharing_work
 from chalklm.compiler.memory import Room, Slot, plan_memory
+from chalklm.compiler.rewriting import roundable
 from chalklm.graph import Graph, Node, Storage, Variable
-from chalklm.graph.kinds import GIVEN
+from chalklm.graph.kinds import GIVEN, VIEWS
 
 SAMPLERS = 16  # what every WebGL2 has
 _RULES = Rules(SAMPLERS, lambda node: 1, frozenset({"matmul", "sample"}))
@@ -34,26 +35,59 @@ class Lowered:
     layouts: dict[Node, Layout]  # of all that is in a texture
     slots: dict[Node, Slot]  # for values that live for part of a run
     packed: dict[Node, Storage]
+    half: bool
 
 
-def lower(graph: Graph, adapter: Adapter) -> Lowered:
-    graph = prepare(graph, adapter)
+def lower(graph: Graph, adapter: Adapter, half: bool) -> Lowered:
+    graph = prepare(graph, adapter, half)
     given = [node for node in [*graph.variables, *graph.nodes] if node.op in GIVEN]
     packed = graph.packed()
     layouts = {node: Layout.plain(node.shape, adapter, packed.get(node, "f32")) for node in given}
     fixed = {new: layouts[variable] for variable, new in graph.updates.items()}
-    steps = [step for kernel in fuse(graph, _RULES) for step in _steps(kernel, fixed, adapter)]
-    layouts.update({node: step.how.layout for step in steps for node in step.stores})
+    kernels = fuse(graph, _RULES)
+    results = {*fixed, *graph.outputs.values()}
+    products = [kernel for kernel in kernels if kernel.anchor and kernel.anchor.op == "matmul"]
+    suited = {node: layout for node, layout in _left_layouts(products, adapter) if node not in results}
+    steps = [step for kernel in kernels for step in _steps(kernel, fixed, suited, adapter)]
+    halves = _operands(products) & roundable(graph) - results if half else set()
+    layouts.update({node: replace(step.how.layout, half=node in halves) for step in steps for node in step.stores})
 
     def rooms(node: Node) -> list[Room]:
         """Values take turns in textures of exactly their extent, as all the targets of a draw must be equally large."""
-        return [Room(4 * layouts[node].length, layouts[node].extent)]
+        return [Room(layouts[node].nbytes, (layouts[node].extent, layouts[node].format))]
 
     planned = plan_memory(graph, steps, {new: variable for variable, new in graph.updates.items()}, rooms)
-    return Lowered(graph, steps, layouts, {node: slot for node, (slot,) in planned.slots.items()}, packed)
+    return Lowered(graph, steps, layouts, {node: slot for node, (slot,) in planned.slots.items()}, packed, half)
 
 
-def _steps(kernel: Kernel, fixed: dict[Node, Layout], adapter: Adapter) -> Iterator[Step]:
+def _stored(node: Node, stored: Container[Node]) -> Node:
+    """What is read for an operand."""
+    while node not in stored and (node.op in VIEWS or node.op == "relu2"):
+        node = node.inputs[0]
+    return node
+
+
+def _operands(products: list[Kernel]) -> set[Node]:
+    """Reading them is most of a step's time, so they alone are kept as f16."""
+    return {
+        _stored(x, each.reads) for each in products if each.anchor and each.anchor.relaxed for x in each.anchor.inputs
+    }
+
+
+def _left_layouts(products: list[Kernel], adapter: Adapter) -> Iterator[tuple[Node, Layout]]:
+    """A left operand is read fastest if its rows lie in planes as the product's do: neighbours then read neighbours."""
+    for kernel in products:
+        assert kernel.anchor is not None
+        left, planes = kernel.anchor.inputs[0], product_layout(kernel.anchor, adapter).planes
+        node, columns = _stored(left, kernel.reads), left.shape[-1]
+        if (
+            not (adapter.software or kernel.anchor.attrs["flip_a"] or left.shape[-2] % planes)
+            and node.size == left.size
+        ):
+            yield node, Layout(1, node.size // columns, columns, planes, adapter)
+
+
+def _steps(kernel: Kernel, fixed: dict[Node, Layout], suited: dict[Node, Layout], adapter: Adapter) -> Iterator[Step]:
     """A draw has few targets, all of one layout, and a variable's layout is fixed. So a kernel may take several."""
     reads, waiting = list(kernel.reads), kernel.stores
     if (anchor := kernel.anchor) is not None:
@@ -67,9 +101,9 @@ def _steps(kernel: Kernel, fixed: dict[Node, Layout], adapter: Adapter) -> Itera
     usual = next((fixed[node] for node in waiting if node in fixed), None) or Layout.plain(waiting[0].shape, adapter)
     groups = defaultdict(list)
     for node in waiting:
-        groups[fixed.get(node, usual)].append(node)
+        groups[fixed.get(node) or suited.get(node, usual)].append(node)
     for layout, nodes in groups.items():
-        for stores in _fill_draws(sharing_work(nodes, reads), adapter.targets):
+        for stores in _fill_draws(sharing_work(nodes, reads), adapter.targets // layout.planes_at_once):
             yield Step(Pass(layout), None, reads, stores)
 
 

@@ -40,10 +40,14 @@ def anchor_pass(node: Node, adapter: Adapter) -> Pass:
         return _rows(node, adapter)
     if node.op == "sample":
         return _sample(node, adapter)
+    layout = product_layout(node, adapter)
+    return _matmul(node, layout) if node.op == "matmul" else _scatter(node, layout)
+
+
+def product_layout(node: Node, adapter: Adapter) -> Layout:
     rows, columns = node.shape[-2:]
     tall = rows % 8 == 0 and adapter.targets >= 8 and node.size // 32 >= adapter.crowd // 4
-    layout = Layout(node.size // (rows * columns), rows, columns, 8 if tall else 4 if rows > 1 else 1, adapter)
-    return _matmul(node, layout) if node.op == "matmul" else _scatter(node, layout)
+    return Layout(node.size // (rows * columns), rows, columns, 8 if tall else 4 if rows > 1 else 1, adapter)
 
 
 def _loop(node: Node, turns: int, stacks: int) -> dict[str, int]:

@@ -5,7 +5,7 @@ import math
 from chalklm.backends.webgl.attention import Attention
 from chalklm.backends.webgl.device import Adapter
 from chalklm.backends.webgl.packs import through_pack
-from chalklm.compiler.rewriting import reduction, reduction_shape, reshape, separate_results
+from chalklm.compiler.rewriting import reduction, reduction_shape, reshape, separate_results, with_rounded_weights
 from chalklm.compiler.sizes import ceil_div, power_of_two
 from chalklm.graph import Graph, Node
 
@@ -13,15 +13,18 @@ REDUCTIONS = ("sum", "max", "logsumexp")
 ROW_OPS = ("softmax", "rms_norm", "rms_norm_gradient")
 SAMPLE_BITS, SAMPLE_ROUNDS = 6, 5  # a probability has 30 bits that can be set
 LONG_LOOP, LONGEST_LOOP = 128, 2048  # turns: what is worth cutting where fragments are few, and what is always cut
+MANY_ROWS = 256  # from here up, a product reads its weight often enough to pay for a copy in halves
 _FUSED = {"relu2", "gelu", "pick", "sample", "logsumexp"}
 
 
-def prepare(graph: Graph, adapter: Adapter) -> Graph:
+def prepare(graph: Graph, adapter: Adapter, half: bool) -> Graph:
     def has_kernel(node: Node) -> bool:
         if node.op in ROW_OPS:
             return adapter.repeats_rows(node.size, node.shape[-1])
         return node.shape[-1] % 4 == 0 if node.op == "rope" else node.op in _FUSED
 
+    if half:
+        graph = with_rounded_weights(graph, lambda product: product.shape[-2] >= MANY_ROWS)
     attention = Attention(adapter)
     rules = {"attention": attention.forward, "attention_gradient": attention.backward}
     graph = graph.rewrite(lambda node: rules.get(node.op, through_pack)(node))

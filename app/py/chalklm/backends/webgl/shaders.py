@@ -18,7 +18,7 @@ def write_shader(step: Step, layouts: Mapping[Node, Layout], planes: range) -> t
     """The targets take these planes of each result in turn. The argument that has no owner is the page."""
     how, uniforms, stored = step.how, Uniforms(), {node: layouts[node] for node in step.reads}
     functions = [_reader(*each, TextureExpressions(stored), GLSL(uniforms)) for each in how.operands.items()]
-    functions.append(_results(step, TextureExpressions(stored), GLSL(uniforms)))
+    functions.append(_results(step, layouts, TextureExpressions(stored), GLSL(uniforms)))
     functions.append(_template(how.file, PLANES=how.layout.planes, **how.constants))
     main = _main(how.layout, len(step.stores), planes, GLSL(uniforms))
     return "\n".join(["#version 300 es", _template("common"), *uniforms.declare(), *functions, main]), uniforms
@@ -60,13 +60,14 @@ def _reader(name: str, operand: Operand, code: TextureExpressions, glsl: GLSL) -
     return glsl.function(f"vec4 {name}({parameters})", f"return {value};")
 
 
-def _results(step: Step, code: TextureExpressions, glsl: GLSL) -> str:
+def _results(step: Step, layouts: Mapping[Node, Layout], code: TextureExpressions, glsl: GLSL) -> str:
     """Takes the anchor's value, and runs the fused ops that follow it."""
     layout = step.how.layout
     parameters, index = _element((layout.stacks, layout.rows, layout.columns), layout.planes, code)
     if step.anchor is not None:
         code.known[step.anchor, index] = code.make("variable", "vector", "value")
-    stores = [f"result{n} = {glsl.name(code.value(node, index))};" for n, node in enumerate(step.stores)]
+    values = [f"{'as_halves' * layouts[node].half}({glsl.name(code.value(node, index))})" for node in step.stores]
+    stores = [f"result{n} = {value};" for n, value in enumerate(values)]
     results = "".join(f", out vec4 result{n}" for n in range(len(stores)))
     return glsl.function(f"void finish({parameters}, vec4 value{results})", *stores)
 

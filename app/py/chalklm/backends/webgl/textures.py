@@ -23,7 +23,8 @@ class Textures:
         return Layout.plain(variable.shape, self.device.adapter, variable.storage)
 
     def adopt(self, variable: Variable) -> None:
-        self.variables[variable] = self.device.create_texture(self._layout(variable).extent, variable.storage != "f32")
+        layout = self._layout(variable)
+        self.variables[variable] = self.device.create_texture(layout.extent, layout.format)
         weakref.finalize(variable, self.device.destroy, self.variables[variable]).atexit = False
 
     def write(self, variable: Variable, values: Held) -> None:
@@ -44,7 +45,7 @@ class Textures:
         for slot in slots:
             self._borrowers[slot] += 1
             if slot not in self.scratch:
-                self.scratch[slot] = self.device.create_texture(slot.form)
+                self.scratch[slot] = self.device.create_texture(*slot.form)
 
     def give_back(self, slots: Iterable[Slot]) -> None:
         for slot in slots:

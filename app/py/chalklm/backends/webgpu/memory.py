@@ -3,6 +3,7 @@
 from chalklm.backends.webgpu.device import Adapter
 from chalklm.backends.webgpu.launches import Launch
 from chalklm.compiler.fusion import Kernel
+from chalklm.compiler.rewriting import roundable
 from chalklm.compiler.sizes import ceil_div
 from chalklm.graph import Graph, Node, Storage
 from chalklm.graph.packed import stored_bytes
@@ -29,15 +30,11 @@ def is_uniform(node: Node) -> bool:
 
 def rounded(graph: Graph, steps: list[tuple[Kernel, Launch]]) -> set[Node]:
     """The values that mixed precision keeps as f16, if they have memory of their own."""
-    learned: set[Node] = set(graph.variables)  # unlike ids and positions, these can stand rounding
-    for node in graph.nodes:
-        if not learned.isdisjoint(node.inputs):
-            learned.add(node)
-    learned.difference_update(graph.outputs.values())
+    learned = roundable(graph)
     return {node for kernel, launch in steps for node in kernel.stores if node in learned and _can_round(node, launch)}
 
 
 def _can_round(node: Node, launch: Launch) -> bool:
     """Halves are stored four at a time. Partial sums and the normalisers of a softmax stay exact."""
     exact = node.attrs.get("parts", 1) > 1 or node.op in ("sum", "max", "logsumexp", "matvec")
-    return node.relaxed and not exact and launch.columns % 4 == 0 and bool(node.shape) and node.shape[-1] % 4 == 0
+    return not exact and launch.columns % 4 == 0 and bool(node.shape) and node.shape[-1] % 4 == 0
