@@ -113,3 +113,13 @@ async def test_the_tuner_chooses_a_variant_and_it_is_remembered(gpu, monkeypatch
     assert again.restore_choices(gpu.choices())
     await again.tune()
     assert again.chosen == chosen
+
+
+def test_a_loss_is_sent_back_before_the_work_that_follows_it():
+    weights, x = [ops.State((8, 8)) for _ in range(3)], ops.State((4, 8))
+    loss, updates = (x @ weights[0]).sum(), {w: w @ w @ w @ w for w in weights}
+    lowered = lower(graph_from({"loss": loss}, updates), PLAIN)
+    early = lowered.steps[: lowered.steps_to_outputs()]
+    assert lowered.graph.outputs["loss"] in early[-1][0].stores and len(early) < len(lowered.steps) / 2
+    silent = lower(graph_from({}, updates), PLAIN)
+    assert silent.steps_to_outputs() == len(silent.steps)

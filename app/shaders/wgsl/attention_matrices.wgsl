@@ -3,52 +3,46 @@
 // Each of four teams of SUBGROUP threads holds MATRIX_M positions of its own (queries, or keys in the last pass), and
 // the other side streams past, BLOCK positions at a time. Threads cannot reach into a matrix, so scores go through
 // workgroup memory, where LANES threads share each position. For the same reason a sum cannot be rescaled as a larger
-// score turns up: the forward pass goes through the keys once beforehand, to find the largest.
+// score turns up. So the forward pass takes each query's largest score to be near 0, and goes round again if one is not.
 
-alias Left = subgroup_matrix_left<f16, MATRIX_K, MATRIX_M>;
-alias Right = subgroup_matrix_right<f16, MATRIX_N, MATRIX_K>;
-alias Sums = subgroup_matrix_result<f32, MATRIX_N, MATRIX_M>;
+#include matrices.wgsl
+
 alias Own = array<Left, WIDTH / MATRIX_K>;
 alias Results = array<Sums, WIDTH / MATRIX_N>;
+alias Share = array<Cell, FETCHES>; // what one thread fetches of one side of a block
+alias Scores = array<vec4f, 2 * EIGHTS>; // one thread's, of one position
 
 const TILE = 4 * MATRIX_M;
 const TILES = (TIME + TILE - 1) / TILE;
 const LANES = THREADS / TILE;
 const VECTORS = WIDTH / 4; // WIDTH is SIZE, padded to whole matrices
-const SIDES = select(2u, 1u, IS_FORWARD);
-// Rows are padded, which spreads them over the memory banks. The other side's vectors come first in `halves`.
-const HEAD_PITCH = WIDTH + 8;
-const WEIGHT_PITCH = BLOCK + 8;
-const SCORE_PITCH = BLOCK + 4;
-const RESULT_PITCH = WIDTH + 4;
-const WEIGHTS = 2 * BLOCK * HEAD_PITCH;
-var<workgroup> halves: array<f16, max(WEIGHTS + SIDES * TILE * WEIGHT_PITCH, TILE * HEAD_PITCH)>;
-var<workgroup> floats: array<f32, max(SIDES * TILE * SCORE_PITCH, TILE * RESULT_PITCH)>;
-var<workgroup> shares: array<f32, THREADS>;
+const LINE = WIDTH / 8;
+const SIDES = select(1u, 2u, IS_KEYS); // of weights
+const LOWEST_TOP = -6.0; // f16 still holds the weights that count beside exp of this
+const HEAD_PITCH = LINE + 1;
+const WEIGHT_PITCH = BLOCK / 8 + 1;
+const SCORE_PITCH = BLOCK / 4 + 1;
+const RESULT_PITCH = VECTORS + 1;
+const SCORES = 2 * BLOCK * HEAD_PITCH; // where they begin, and then the weights. The block's vectors come before
+var<workgroup> cells: array<Cell, max(SCORES + TILE * max(SCORE_PITCH, SIDES * WEIGHT_PITCH), TILE * RESULT_PITCH)>;
 var<workgroup> row_notes: array<vec2f, max(TILE, BLOCK)>;
+var<workgroup> too_far: atomic<u32>;
 var<private> thread: u32;
 
 #include attention_operands.wgsl
 
-fn set_halves(at: u32, value: vec4f) {
-  let rounded = vec4h(nan_past(LARGEST_HALF, value));
-  #for i 4
-    halves[at + i] = rounded[i];
-  #end
-}
-
-fn four_floats(at: u32) -> vec4f {
-  return vec4f(floats[at], floats[at + 1], floats[at + 2], floats[at + 3]);
+fn rounded(first: vec4f, second: vec4f) -> Cell {
+  return cell_of(vec4h(nan_past(LARGEST_HALF, first)), vec4h(nan_past(LARGEST_HALF, second)));
 }
 
 // The largest or the sum of what the threads of one position have.
 fn across_position(share: f32, keep_largest: bool) -> f32 {
   workgroupBarrier();
-  shares[thread] = share;
+  cells[thread] = Cell(bitcast<u32>(share));
   workgroupBarrier();
-  var found = shares[thread / LANES * LANES];
+  var found = bitcast<f32>(cells[thread % TILE].x);
   for (var lane = 1u; lane < LANES; lane++) {
-    let other = shares[thread / LANES * LANES + lane];
+    let other = bitcast<f32>(cells[thread % TILE + lane * TILE].x);
     found = select(found + other, max(found, other), keep_largest);
   }
   return found;
@@ -58,89 +52,113 @@ fn across_position(share: f32, keep_largest: bool) -> f32 {
 fn own_vector(second: bool, time: u32, vector: u32) -> vec4f {
   #if PASS == "keys"
     if (second) {
-      return v(row_at(time), vector * 4);
+      return within_head(v(row_at(time), vector * 4), vector);
     }
-    return k(row_at(time), vector * 4);
+    return within_head(k(row_at(time), vector * 4), vector);
   #else
     #if PASS == "queries"
       if (second) {
-        return g(row_at(time), vector * 4);
+        return within_head(g(row_at(time), vector * 4), vector);
       }
     #end
-    return q(row_at(time), vector * 4);
+    return within_head(q(row_at(time), vector * 4), vector);
   #end
 }
 
 fn load_own(second: bool, first: u32) -> Own {
   workgroupBarrier();
-  for (var n = thread; n < TILE * VECTORS; n += THREADS) {
-    let value = own_vector(second, first + n / VECTORS, n % VECTORS);
-    set_halves(n / VECTORS * HEAD_PITCH + n % VECTORS * 4, within_head(value, n % VECTORS));
-  }
+  #for turn OWN_FETCHES
+    let n = thread + turn * THREADS;
+    if (TILE * LINE % THREADS == 0 || n < TILE * LINE) {
+      let time = first + n / LINE;
+      cells[n + n / LINE] = rounded(own_vector(second, time, n % LINE * 2), own_vector(second, time, n % LINE * 2 + 1));
+    }
+  #end
   workgroupBarrier();
   var own: Own;
   let ours = thread / SUBGROUP * MATRIX_M * HEAD_PITCH;
   #for s int(WIDTH / MATRIX_K)
-    own[s] = subgroupMatrixLoad<Left, row_major>(&halves, ours + s * MATRIX_K, HEAD_PITCH);
+    own[s] = subgroupMatrixLoad<Left, row_major>(&cells, ours + s * MATRIX_K / 8, HEAD_PITCH);
   #end
   return own;
 }
 
-fn stream_in(side: u32, start: u32) {
+// A block is fetched while the one before it is at work.
+fn fetch_share(side: u32, start: u32) -> Share {
+  var share: Share;
   #for turn FETCHES
     let n = thread + turn * THREADS;
-    if (BLOCK * VECTORS % THREADS == 0 || n < BLOCK * VECTORS) {
-      let value = fetch(side == 1, start + n / VECTORS, n % VECTORS);
-      set_halves((side * BLOCK + n / VECTORS) * HEAD_PITCH + n % VECTORS * 4, value);
+    let time = start + n / LINE;
+    share[turn] = rounded(fetch(side == 1, time, n % LINE * 2), fetch(side == 1, time, n % LINE * 2 + 1));
+  #end
+  return share;
+}
+
+fn stream_in(side: u32, share: Share) {
+  #for turn FETCHES
+    let n = thread + turn * THREADS;
+    if (BLOCK * LINE % THREADS == 0 || n < BLOCK * LINE) {
+      cells[side * BLOCK * HEAD_PITCH + n + n / LINE] = share[turn];
     }
   #end
 }
 
-// Every own position's dot product with every position of the block, into `floats`.
-fn score(own: Own, side: u32) {
-  let ours = (side * TILE + thread / SUBGROUP * MATRIX_M) * SCORE_PITCH;
+// Every own position's dot product with every position of the block.
+fn scored(own: Own, side: u32) -> Scores {
+  let ours = SCORES + thread / SUBGROUP * MATRIX_M * SCORE_PITCH;
   #for j int(BLOCK / MATRIX_N)
     var sums = Sums();
     #for s int(WIDTH / MATRIX_K)
-      let at = (side * BLOCK + j * MATRIX_N) * HEAD_PITCH + s * MATRIX_K;
-      sums = subgroupMatrixMultiplyAccumulate(own[s], subgroupMatrixLoad<Right, col_major>(&halves, at, HEAD_PITCH), sums);
+      let at = (side * BLOCK + j * MATRIX_N) * HEAD_PITCH + s * MATRIX_K / 8;
+      sums = subgroupMatrixMultiplyAccumulate(own[s], subgroupMatrixLoad<Right, col_major>(&cells, at, HEAD_PITCH), sums);
     #end
-    subgroupMatrixStore<row_major>(&floats, ours + j * MATRIX_N, sums, SCORE_PITCH);
+    subgroupMatrixStore<row_major>(&cells, ours + j * MATRIX_N / 4, sums, SCORE_PITCH);
   #end
+  workgroupBarrier();
+  var scores: Scores;
+  #for n 2 * EIGHTS
+    let quad = min(thread / TILE * 2 * EIGHTS + n, BLOCK / 4 - 1);
+    scores[n] = bitcast<vec4f>(cells[SCORES + thread % TILE * SCORE_PITCH + quad]);
+  #end
+  workgroupBarrier();
+  return scores;
 }
 
 // Adds the block's vectors of one side, each times its weight.
-fn gather(results: ptr<function, Results>, side: u32) {
-  let ours = WEIGHTS + (side % SIDES * TILE + thread / SUBGROUP * MATRIX_M) * WEIGHT_PITCH;
+fn gathered(before: Results, side: u32) -> Results {
+  var results = before;
+  let ours = SCORES + (side % SIDES * TILE + thread / SUBGROUP * MATRIX_M) * WEIGHT_PITCH;
   #for s int(BLOCK / MATRIX_K)
-    let weights = subgroupMatrixLoad<Left, row_major>(&halves, ours + s * MATRIX_K, WEIGHT_PITCH);
+    let weights = subgroupMatrixLoad<Left, row_major>(&cells, ours + s * MATRIX_K / 8, WEIGHT_PITCH);
     #for j int(WIDTH / MATRIX_N)
-      let at = (side * BLOCK + s * MATRIX_K) * HEAD_PITCH + j * MATRIX_N;
-      let vectors = subgroupMatrixLoad<Right, row_major>(&halves, at, HEAD_PITCH);
-      (*results)[j] = subgroupMatrixMultiplyAccumulate(weights, vectors, (*results)[j]);
+      let at = (side * BLOCK + s * MATRIX_K) * HEAD_PITCH + j * MATRIX_N / 8;
+      let vectors = subgroupMatrixLoad<Right, row_major>(&cells, at, HEAD_PITCH);
+      results[j] = subgroupMatrixMultiplyAccumulate(weights, vectors, results[j]);
     #end
   #end
+  return results;
 }
 
 fn put_results(results: Results, first: u32, second: bool) {
   workgroupBarrier();
   let ours = thread / SUBGROUP * MATRIX_M * RESULT_PITCH;
   #for j int(WIDTH / MATRIX_N)
-    subgroupMatrixStore<row_major>(&floats, ours + j * MATRIX_N, results[j], RESULT_PITCH);
+    subgroupMatrixStore<row_major>(&cells, ours + j * MATRIX_N / 4, results[j], RESULT_PITCH);
   #end
   workgroupBarrier();
-  for (var n = thread; n < TILE * VECTORS; n += THREADS) {
+  #for turn 2 * OWN_FETCHES
+    let n = thread + turn * THREADS;
     let position = n / VECTORS;
     let column = n % VECTORS * 4;
-    if (first + position < TIME && column < SIZE) {
-      let value = four_floats(position * RESULT_PITCH + column);
+    if (position < TILE && first + position < TIME && column < SIZE) {
+      let value = bitcast<vec4f>(cells[n + position]);
       if (second) {
         put_side(row_at(first + position), column, value);
       } else {
         put(row_at(first + position), column, value * select(SCALE, 1.0 / row_notes[position].y, IS_FORWARD));
       }
     }
-  }
+  #end
 }
 
 @compute @workgroup_size(THREADS)
@@ -160,87 +178,111 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     let first = (TILES - 1 - number / HEADS / BATCH) * TILE;
     let span = vec2u(0, min(first + TILE, TIME));
   #end
-  let position = thread / LANES;
-  let lane = thread % LANES;
+  let position = thread % TILE;
+  let lane = thread / TILE;
   let mine = vec4u(first + position);
+  var next = fetch_share(0, span.x);
+  var next_second = fetch_share(1, span.x);
   let own = load_own(false, first);
   var results: Results;
 
   #if PASS == "forward"
+    var normaliser = 0.0;
     var top = LOWEST;
-    for (var start = span.x; start < span.y; start += BLOCK) {
-      workgroupBarrier();
-      stream_in(0, start);
-      workgroupBarrier();
-      score(own, 0);
-      workgroupBarrier();
-      for (var column = lane * 4; column < BLOCK; column += LANES * 4) {
-        let scores = four_floats(position * SCORE_PITCH + column) * SCALE;
-        top = max(top, largest(select(vec4f(LOWEST), scores, start + column + FOUR <= mine)));
-      }
-    }
-    let normaliser = vec4f(across_position(top, true));
     var sum = 0.0;
   #else
     let own_second = load_own(true, first);
   #end
   #if PASS == "queries"
     var share = 0.0;
-    for (var vector = lane; vector < VECTORS; vector += LANES) {
-      share += total(within_head(g(row_at(mine.x), vector * 4) * y(row_at(mine.x), vector * 4), vector));
-    }
-    let expected = vec4f(across_position(share, false)); // dO . O
-    let normaliser = notes(row_at(mine.x), 0).xxxx;
+    #for turn 2 * OWN_FETCHES
+      let vector = lane * 2 * OWN_FETCHES + turn;
+      share += select(0.0, dot(g(row_at(mine.x), vector * 4), y(row_at(mine.x), vector * 4)), vector * 4 < SIZE);
+    #end
+    let expected = across_position(share, false); // dO . O
+    let normaliser = notes(row_at(mine.x), 0).x;
   #end
   #if PASS == "keys"
     var results_second: Results; // dV
+    var next_note = notes(row_at(span.x + thread % BLOCK), 0).xy;
   #end
 
-  for (var start = span.x; start < span.y; start += BLOCK) {
-    workgroupBarrier();
-    stream_in(0, start);
-    stream_in(1, start);
-    #if PASS == "keys"
-      if (thread < BLOCK) {
-        row_notes[thread] = notes(row_at(start + thread), 0).xy;
-      }
-    #end
-    workgroupBarrier();
-    score(own, 0);
-    #if PASS != "forward"
-      score(own_second, 1);
-    #end
-    workgroupBarrier();
+  for (var attempt = 0u; ; attempt++) {
+    for (var start = span.x; start < span.y; start += BLOCK) {
+      workgroupBarrier();
+      stream_in(0, next);
+      stream_in(1, next_second);
+      let following = select(span.x, start + BLOCK, start + BLOCK < span.y);
+      #if PASS == "keys"
+        if (thread < BLOCK) {
+          row_notes[thread] = next_note;
+        }
+        next_note = notes(row_at(following + thread % BLOCK), 0).xy;
+      #end
+      workgroupBarrier();
+      next = fetch_share(0, following);
+      next_second = fetch_share(1, following);
+      var weights = scored(own, 0);
+      #if PASS != "forward"
+        var pulls = scored(own_second, 1); // dO . v, and then the scores' gradients
+      #end
 
-    for (var column = lane * 4; column < BLOCK; column += LANES * 4) {
-      let others = start + column + FOUR;
-      #if PASS == "keys"
-        let visible = (mine <= others) & (others < vec4u(TIME));
-        let keep = kept(others, mine);
-        let both = transpose(mat4x2f(row_notes[column], row_notes[column + 1], row_notes[column + 2], row_notes[column + 3]));
-        let normaliser = both[0];
-        let expected = both[1];
-      #else
-        let visible = others <= mine;
-        let keep = kept(mine, others);
+      #for n 2 * EIGHTS
+        let column = (lane * 2 * EIGHTS + n) * 4;
+        let others = start + column + FOUR;
+        let score = weights[n] * SCALE;
+        #if PASS == "keys"
+          let visible = (mine <= others) & (others < vec4u(TIME));
+          let keep = kept(others, mine);
+          let at = column % BLOCK;
+          let both = transpose(mat4x2f(row_notes[at], row_notes[at + 1], row_notes[at + 2], row_notes[at + 3]));
+          let normaliser = both[0];
+          let expected = both[1];
+        #else
+          let visible = (others <= mine) & vec4<bool>(LANES * EIGHTS * 8 == BLOCK || column < BLOCK);
+          let keep = kept(mine, others);
+        #end
+        let weight = select(vec4f(), exp(score - normaliser), visible);
+        #if PASS == "forward"
+          top = max(top, largest(select(vec4f(LOWEST), score, visible)));
+          sum += total(weight);
+        #else
+          pulls[n] = weight * (pulls[n] * keep - expected);
+        #end
+        weights[n] = weight * keep;
       #end
-      let weight = select(vec4f(), exp(four_floats(position * SCORE_PITCH + column) * SCALE - normaliser), visible);
-      let at = WEIGHTS + position * WEIGHT_PITCH + column;
-      #if PASS == "forward"
-        sum += total(weight);
-        set_halves(at, weight * keep);
-      #else
-        set_halves(at, weight * (four_floats((TILE + position) * SCORE_PITCH + column) * keep - expected));
+      #for n EIGHTS
+        let at = SCORES + position * WEIGHT_PITCH + lane * EIGHTS + n;
+        if (LANES * EIGHTS * 8 == BLOCK || (lane * EIGHTS + n) * 8 < BLOCK) {
+          #if PASS != "queries"
+            cells[at + (SIDES - 1) * TILE * WEIGHT_PITCH] = cell_of(vec4h(weights[2 * n]), vec4h(weights[2 * n + 1]));
+          #end
+          #if PASS != "forward"
+            cells[at] = rounded(pulls[2 * n], pulls[2 * n + 1]);
+          #end
+        }
       #end
+      workgroupBarrier();
+
+      results = gathered(results, u32(IS_FORWARD));
       #if PASS == "keys"
-        set_halves(at + TILE * WEIGHT_PITCH, weight * keep);
+        results_second = gathered(results_second, 1);
       #end
     }
-    workgroupBarrier();
 
-    gather(&results, u32(IS_FORWARD));
-    #if PASS == "keys"
-      gather(&results_second, 1);
+    #if PASS == "forward"
+      top = across_position(top, true);
+      if (top < LOWEST_TOP || exp(min(top, 80.0)) > (1.0 - RATE) * LARGEST_HALF / 2) {
+        atomicStore(&too_far, 1);
+      }
+      if (attempt == 1 || workgroupUniformLoad(&too_far) == 0) {
+        break;
+      }
+      normaliser = top;
+      sum = 0.0;
+      results = Results();
+    #else
+      break;
     #end
   }
 
@@ -256,9 +298,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
   #else
     if (lane == 0 && mine.x < TIME) {
       #if PASS == "forward"
-        put_side(row_at(mine.x), 0, normaliser + log(sum));
+        put_side(row_at(mine.x), 0, vec4f(normaliser + log(sum)));
       #else
-        put_side(row_at(mine.x), 0, vec2f(normaliser.x, expected.x).xyxy);
+        put_side(row_at(mine.x), 0, vec2f(normaliser, expected).xyxy);
       #end
     }
   #end

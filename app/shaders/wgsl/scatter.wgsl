@@ -1,18 +1,18 @@
-// The gradient of an embedding lookup. There are no float atomics, so each thread owns four numbers of the
+// The gradient of an embedding lookup. There are no float atomics, so each thread owns SLICES vectors of the
 // table and looks through one stretch of the ids for its row. The stretches are added up afterwards.
 
-const VECTORS = (COLUMNS + 3) / 4;
+const LANES = (COLUMNS + 3) / 4 / SLICES; // threads in a row
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
   let place = group_number(group) * THREADS + thread;
-  let column = place % VECTORS * 4;
-  let row = place / VECTORS % ROWS;
-  let part = place / VECTORS / ROWS;
+  let column = place % LANES * 4;
+  let row = place / LANES % ROWS;
+  let part = place / LANES / ROWS;
   if (part >= PARTS) {
     return;
   }
-  var sum = vec4f();
+  var sums: array<vec4f, SLICES>;
   for (var turn = 0u; turn < STRETCH / 16; turn++) {
     let first = part * STRETCH + turn * 16;
     var found = 0u;
@@ -21,8 +21,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
       found |= dot(vec4u(hits), vec4u(1, 2, 4, 8)) << (4 * n);
     #end
     for (; found != 0; found &= found - 1) {
-      sum += values(first + firstTrailingBit(found), column);
+      #for s SLICES
+        sums[s] += values(first + firstTrailingBit(found), column + s * LANES * 4);
+      #end
     }
   }
-  put(part * ROWS + row, column, sum);
+  #for s SLICES
+    put(part * ROWS + row, column + s * LANES * 4, sums[s]);
+  #end
 }

@@ -13,6 +13,7 @@ interface Recording {
   arguments: number;
   feeds: [buffer: number, bytes: number][];
   results: [buffer: number, bytes: number][];
+  early: number;
 }
 
 interface Step {
@@ -23,6 +24,13 @@ interface Step {
 }
 
 type Copy = [buffer: GPUBuffer, bytes: number];
+
+interface Replay {
+  steps: Step[];
+  feeds: Copy[];
+  results: Copy[];
+  early: number;
+}
 
 interface MatrixShape {
   componentType: string;
@@ -61,7 +69,7 @@ function dispatch(pass: GPUComputePassEncoder, step: Step): void {
 
 class WebGPUBridge {
   private readonly buffers = new Map<number, GPUBuffer>();
-  private readonly replays = new Map<number, { steps: Step[]; feeds: Copy[]; results: Copy[] }>();
+  private readonly replays = new Map<number, Replay>();
   private readonly pipelines = new Map<string, Promise<GPUComputePipeline>>();
   private readonly spare: GPUBuffer[] = [];
   private awaited: Promise<unknown> | undefined;
@@ -134,37 +142,47 @@ class WebGPUBridge {
     );
     await this.report();
     const copies = (list: [number, number][]) => list.map(([handle, bytes]): Copy => [this.buffer(handle), bytes]);
-    this.replays.set(++this.handles, { steps, feeds: copies(recording.feeds), results: copies(recording.results) });
+    const { feeds, results, early } = recording;
+    this.replays.set(++this.handles, { steps, feeds: copies(feeds), results: copies(results), early });
     return this.handles;
   }
 
   run(replay: number, times: number, fed: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {
     const { device } = this;
-    const { steps, feeds, results } = this.replays.get(replay)!;
+    const { steps, feeds, results, early } = this.replays.get(replay)!;
     const size = times * results.reduce((sum, [, bytes]) => sum + bytes, 0);
     const usage = GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
-    const table = this.watched(() => device.createBuffer({ size: Math.max(fed.length, 4), usage }));
+    const table = times > 1 ? this.watched(() => device.createBuffer({ size: Math.max(fed.length, 4), usage })) : null;
+    const awaited = table ? steps : steps.slice(0, early);
+    let load = 0;
+
+    function encode(encoder: GPUCommandEncoder, some: Step[]): GPUCommandEncoder {
+      let pass = encoder.beginComputePass();
+      for (const step of some) {
+        if (load > 0 && load + step.load > 1) {
+          pass.end();
+          device.queue.submit([encoder.finish()]);
+          encoder = device.createCommandEncoder();
+          pass = encoder.beginComputePass();
+          load = 0;
+        }
+        dispatch(pass, step);
+        load += step.load;
+      }
+      pass.end();
+      return encoder;
+    }
+
     const answer = this.readBack(size, (encoder, target) => {
-      device.queue.writeBuffer(table, 0, fed);
-      let [taken, given, load] = [0, 0, 0];
+      if (table) device.queue.writeBuffer(table, 0, fed);
+      let [taken, given] = [0, 0];
       for (let time = 0; time < times; time++) {
         for (const [buffer, bytes] of feeds) {
-          encoder.copyBufferToBuffer(table, taken, buffer, 0, bytes);
+          if (table) encoder.copyBufferToBuffer(table, taken, buffer, 0, bytes);
+          else device.queue.writeBuffer(buffer, 0, fed, taken, bytes);
           taken += bytes;
         }
-        let pass = encoder.beginComputePass();
-        for (const step of steps) {
-          if (load > 0 && load + step.load > 1) {
-            pass.end();
-            device.queue.submit([encoder.finish()]);
-            encoder = device.createCommandEncoder();
-            pass = encoder.beginComputePass();
-            load = 0;
-          }
-          dispatch(pass, step);
-          load += step.load;
-        }
-        pass.end();
+        encoder = encode(encoder, awaited);
         for (const [buffer, bytes] of results) {
           encoder.copyBufferToBuffer(buffer, 0, target, given, bytes);
           given += bytes;
@@ -173,7 +191,9 @@ class WebGPUBridge {
       if (!size) encoder.clearBuffer(target, 0, 4); // mapping waits only for work that uses the buffer
       return encoder;
     });
-    table.destroy(); // the work is submitted, and keeps it for as long as it needs it
+    table?.destroy(); // the work is submitted, and keeps it for as long as it needs it
+    const rest = steps.slice(awaited.length);
+    if (rest.length) this.watched(() => device.queue.submit([encode(device.createCommandEncoder(), rest).finish()]));
     return answer;
   }
 

@@ -12,7 +12,7 @@ from chalklm.compiler.sizes import ceil_div, power_of_two
 class Tile:
     """What a workgroup of a matmul makes, and how many 4 x 4 blocks of it each thread makes.
 
-    With `matrix_threads`, the blocks are subgroup matrices, and each of four teams of that many threads makes them.
+    With `matrix_threads`, the blocks are subgroup matrices, and teams of threads make them, that many in all.
     """
 
     m: int
@@ -25,7 +25,7 @@ class Tile:
 
     @property
     def threads(self) -> int:
-        return 4 * self.matrix_threads or self.m * self.n // (16 * self.blocks_m * self.blocks_n)
+        return self.matrix_threads or self.m * self.n // (16 * self.blocks_m * self.blocks_n)
 
 
 @dataclass(frozen=True)
@@ -89,12 +89,16 @@ class Target:
         return relaxed and self.half and self.choices.matrices != "nowhere" and self.adapter.matrix_threads > 0
 
     def matrix_tiles(self) -> list[Tile]:
-        """Largest first, of those whose operands and staged sums fit in workgroup memory."""
-        m, n, depth = self.adapter.matrix_m, self.adapter.matrix_n, 32
-        blocks = [(4, 4), (4, 2), (2, 2)]
-        tiles = [Tile(2 * i * m, 2 * j * n, i, j, depth, True, self.adapter.matrix_threads) for i, j in blocks]
-        room = self.adapter.shared_bytes - 16 * m * (2 * n + 4)
-        return [tile for tile in tiles if 2 * (tile.m + tile.n) * (depth + 8) <= room]
+        """Largest first."""
+        m, n, team = self.adapter.matrix_m, self.adapter.matrix_n, self.adapter.matrix_threads
+        tiles = [Tile(8 * m, 8 * n, 4, 2, 32, True, 8 * team), Tile(4 * m, 4 * n, 2, 2, 32, True, 4 * team)]
+        return [tile for tile in tiles if self._holds(tile)]
+
+    def _holds(self, tile: Tile) -> bool:
+        """Whether workgroup memory has room for the array of matmul_matrices.wgsl."""
+        operands = sum(side * tile.depth + 8 * max(side, tile.depth) for side in (tile.m, tile.n))
+        sums = tile.m // tile.blocks_m * (tile.n + 4 * tile.n // (tile.blocks_n * self.adapter.matrix_n))
+        return max(2 * operands, 4 * sums) <= self.adapter.shared_bytes
 
     def matrix_attention(self, size: int, relaxed: bool) -> tuple[int, int] | None:
         """A head's size in whole matrices, and the positions that stream past at a time, if every pass then fits."""
@@ -103,10 +107,9 @@ class Target:
             return None
         unit, tile = max(adapter.matrix_n, adapter.matrix_k), 4 * adapter.matrix_m
         width = ceil_div(size, unit) * unit
-        for block in (32, 16):  # the arrays of attention_matrices.wgsl
-            halves = max(2 * block * (width + 8) + 2 * tile * (block + 8), tile * (width + 8))
-            floats = tile * max(2 * (block + 4), width + 4) + 4 * adapter.matrix_threads + 2 * max(tile, block)
-            if 2 * halves + 4 * floats <= adapter.shared_bytes and width <= 128:  # wider would not fit in registers
+        for block in (32, 16):  # as attention_matrices.wgsl counts them
+            words = max(block * (width + 8) + tile * (block + 8), tile * (width + 4)) + 2 * max(tile, block) + 4
+            if 4 * words <= adapter.shared_bytes and width <= 128:  # wider would not fit in registers
                 return width, block
         return None
 
@@ -126,10 +129,14 @@ class Target:
             tiles = ceil_div(m, tile.m) * ceil_div(n, tile.n)
             threads = batch * tiles * tile.threads
             parts = max(min(2 * width // threads, k // 128), 1) if k >= 512 and threads < 0.9 * width else 1
+            if parts > 1 and not tile.matrix_threads:  # long stretches would leave much of the device idle at the end
+                parts = max(parts, min(5 * width // threads, k // 1024))
             last = tile is offered[-1]
             if last or (threads * parts >= 0.9 * width and tiles * tile.m * tile.n <= 1.2 * m * n):
-                options.append((last, parts > 1, tile, parts))
+                options.append((last and not tile.matrix_threads, parts > 1, tile, parts))
         *_, tile, parts = min(options, key=lambda option: option[:2])
-        # Halves take half the room.
-        deeper = self.multiplies_in_half(relaxed) and tile.shared and not tile.matrix_threads and k >= 128
-        return replace(tile, depth=2 * tile.depth) if deeper else tile, parts
+        deeper = replace(tile, depth=2 * tile.depth)
+        if tile.matrix_threads:
+            return deeper if k >= 1024 and parts == 1 and self._holds(deeper) else tile, parts
+        halves = self.multiplies_in_half(relaxed)  # which take half the room
+        return deeper if halves and tile.shared and k >= 128 else tile, parts

@@ -57,6 +57,7 @@ class Replay(TypedDict):
     arguments: int
     feeds: list[tuple[int, int]]
     results: list[tuple[int, int]]
+    early: int  # a single run may answer after so many dispatches, and do the rest meanwhile
 
 
 class Device(Protocol):

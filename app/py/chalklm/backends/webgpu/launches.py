@@ -85,7 +85,7 @@ def _matmul(node: Node, target: Target) -> Launch:
     m, n = node.shape[-2:]
     batch = node.size // (parts * m * n)
     k = a.size // (batch * m)
-    flops = 2 * batch * m * n * k
+    flops, fetched = 2 * batch * m * n * k, tile.threads * (8 if tile.matrix_threads else 4)
     constants = {
         "THREADS": tile.threads,
         "BATCH": batch,
@@ -104,14 +104,15 @@ def _matmul(node: Node, target: Target) -> Launch:
         "SHARED": tile.shared,
         # Unrolling saves about a seventh of the time, and doubles the source that a browser must read at the start.
         "UNROLLED": not tile.shared or target.choices.unrolled or flops >= target.choices.width**2,
-        "FETCHES_A": tile.m * tile.depth // (4 * tile.threads),
-        "FETCHES_B": tile.n * tile.depth // (4 * tile.threads),
+        "FETCHES_A": ceil_div(tile.m * tile.depth, fetched),
+        "FETCHES_B": ceil_div(tile.n * tile.depth, fetched),
         "HALF": target.multiplies_in_half(node.relaxed),
     }
     groups = parts * batch * ceil_div(m, tile.m) * ceil_div(n, tile.n)
     operands = {"a": (a, a.shape[-1]), "b": (b, b.shape[-1])}
     if tile.matrix_threads:
-        return Launch("matmul_matrices", groups, constants | _matrices(target), n, operands, flops)
+        constants |= _matrices(target) | {"PUTS": ceil_div(tile.m * tile.n, 4 * tile.blocks_m * tile.threads)}
+        return Launch("matmul_matrices", groups, constants, n, operands, flops)
     return Launch("matmul", groups, constants, n, operands, flops)
 
 
@@ -170,8 +171,8 @@ def _attend_in_place(node: Node, target: Target) -> Launch:
 def _matrices(target: Target) -> dict[str, Any]:
     adapter = target.adapter
     shape = {"MATRIX_M": adapter.matrix_m, "MATRIX_N": adapter.matrix_n, "MATRIX_K": adapter.matrix_k}
-    threads = {"SUBGROUP": adapter.matrix_threads, "THREADS": 4 * adapter.matrix_threads}
-    return {**shape, **threads, "HALF": True, "ROLLED": adapter.software}  # which takes minutes over unrolled products
+    rolled = adapter.software  # which takes minutes over unrolled products
+    return {**shape, "SUBGROUP": adapter.matrix_threads, "HALF": True, "ROLLED": rolled}
 
 
 def _attention(node: Node, target: Target) -> Launch:
@@ -194,8 +195,10 @@ def _attention(node: Node, target: Target) -> Launch:
     operands = {name: (source, source.shape[-1]) for name, source in zip(names, node.inputs, strict=False)}
     if fitted := target.matrix_attention(size, node.relaxed):
         (width, block), file, tile = fitted, "attention_matrices", 4 * target.adapter.matrix_m
-        constants |= _matrices(target) | {"WIDTH": width, "BLOCK": block}
-        constants["FETCHES"] = ceil_div(block * width // 4, constants["THREADS"])
+        threads = 4 * target.adapter.matrix_threads
+        constants |= _matrices(target) | {"THREADS": threads, "WIDTH": width, "BLOCK": block, "IS_KEYS": kind == "keys"}
+        shared_out = {"FETCHES": block * width, "OWN_FETCHES": tile * width, "EIGHTS": tile * block}  # numbers
+        constants |= {name: ceil_div(count, 8 * threads) for name, count in shared_out.items()}
     else:
         constants |= _attention_lanes(batch * time * heads, ceil_div(size, 4), target)
         file, tile = "attention", constants["THREADS"] // constants["LANES"] * constants["ROWS"]
@@ -222,15 +225,17 @@ def _attention_lanes(positions: int, vectors: int, target: Target) -> dict[str, 
 
 def _scatter(node: Node, target: Target) -> Launch:
     (values, ids), (rows, columns) = node.inputs, node.shape[-2:]
+    slices = math.gcd(ceil_div(columns, 4), 4 if node.size >= 32 * target.choices.width else 1)
     constants = {
         "THREADS": THREADS,
         "ROWS": rows,
         "COLUMNS": columns,
         "COUNT": ids.size,
+        "SLICES": slices,
         "PARTS": node.attrs["parts"],
         "STRETCH": node.attrs["stretch"],
     }
-    groups = ceil_div(math.prod(node.shape[:-1]) * ceil_div(columns, 4), THREADS)
+    groups = ceil_div(math.prod(node.shape[:-1]) * ceil_div(columns, 4 * slices), THREADS)
     operands = {"values": (values, columns), "ids": (ids, ids.size)}
     return Launch("scatter", groups, constants, columns, operands, values.size)
 

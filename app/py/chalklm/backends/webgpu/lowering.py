@@ -33,6 +33,12 @@ class Lowered:
             for step in self.steps
         ]
 
+    def steps_to_outputs(self) -> int:
+        """How many steps it takes to make them, if that is under half, as for a loss. Otherwise, all the steps."""
+        outputs, count = set(self.graph.outputs.values()), len(self.steps)
+        made = [n + 1 for n, (kernel, _) in enumerate(self.steps) if not outputs.isdisjoint(kernel.stores)]
+        return made[-1] if made and 2 * made[-1] < count else count
+
     def traffic(self, kernel: Kernel) -> int:
         """Bytes moved, if each buffer is gone through once."""
         return sum(

@@ -54,7 +54,10 @@ class WebGPUProgram(RecordedProgram):
             [span for x in nodes.values() for span in self.buffers.spans(handles[memory.places[x][0]], x.size)]
             for nodes in (graph.inputs, graph.outputs)
         )
-        replay = Replay(shaders=shaders, dispatches=dispatches, arguments=table, feeds=feeds, results=results)
+        early = self.lowered.steps_to_outputs()
+        replay = Replay(
+            shaders=shaders, dispatches=dispatches, arguments=table, feeds=feeds, results=results, early=early
+        )
         self._replay = await self.device.create_replay(replay)
         self._owned.append(self._replay)
 
