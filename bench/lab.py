@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from bench import chromium
 from bench.contenders import CONTENDERS
@@ -33,6 +33,8 @@ def new_profile() -> Iterator[Path]:
 
 class Lab:
     """A failed case gives a result that holds "error", and the suite carries on."""
+
+    tuned: ClassVar[dict[object, Result]] = {}  # each kind of device is tuned once in a run, as the page does it
 
     def __init__(self, options: Options, server: Server, report: Report) -> None:
         self.options, self.server, self.report = options, server, report
@@ -96,10 +98,13 @@ class Lab:
         """
         files = worker_files() | {f"{name}.txt": self.text(name).read_text(encoding="utf-8") for name in texts}
         call = {"function": function, "contender": contender, "changes": self.options.changes, "arguments": arguments}
-        job = {"files": files, "call": call}
+        mode = CONTENDERS[contender]
+        device = mode.api, mode.plain, mode.matrices
+        job = {"files": files, "call": call | {"tuned": self.tuned.get(device, {})}}
 
         def work() -> Result:
-            result = self.page("ours", CONTENDERS[contender].api, job, timeout, flags=flags)
+            result = self.page("ours", mode.api, job, timeout, flags=flags)
+            self.tuned[device] = result.pop("tuned", self.tuned.get(device, {}))
             return result if "error" in result else digest(result)
 
         return self.case(label, work)

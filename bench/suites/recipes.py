@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+from typing import Any
 
 from bench.curves import best_loss, seconds_to
 from bench.lab import Lab
@@ -10,15 +11,16 @@ from bench.report import Result, ratio
 TEXTS, SEEDS = ("shakespeare", "names", "starter-moby-dick"), (1, 2, 3)
 
 
-def compare(lab: Lab, size: str, text: str, contender: str, seed: int) -> list[float | None]:
+async def all_runs(job: Any, size: str, text: str) -> Result:
+    """In the worker: for each seed, a run of the classic recipe and one of the default."""
+    from bench.worker.measures import learn
+
+    pairs = [[await learn(job, size, 60, recipe=x, text=text, seed=seed) for x in ("v2", "default")] for seed in SEEDS]
+    return {"pairs": pairs}
+
+
+def compare(runs: list[Result]) -> list[float | None]:
     """Each recipe's best loss, then each one's seconds to the classic recipe's best."""
-
-    def learn(recipe: str) -> Result:
-        label, function = f"{size} {text} {contender} {recipe} seed {seed}", "bench.worker.measures:learn"
-        settings: Result = {"size": size, "seconds": 60, "recipe": recipe, "text": text, "seed": seed}
-        return lab.ours(label, function, contender, timeout=90, texts=[text], **settings)
-
-    runs = learn("v2"), learn("default")
     goal = best_loss(runs[0])
     return [*map(best_loss, runs), *(None if goal is None else seconds_to(run, goal) for run in runs)]
 
@@ -29,8 +31,11 @@ def medians(rows: list[list[float | None]]) -> list[float | None]:
 
 
 def run(lab: Lab) -> None:
-    cases = itertools.product(lab.sizes("tiny", "small"), TEXTS, lab.contenders("ours-default"))
-    found = {" ".join(case): medians([compare(lab, *case, seed) for seed in SEEDS]) for case in cases}
+    found = {}
+    for size, text, name in itertools.product(lab.sizes("tiny", "small"), TEXTS, lab.contenders("ours-default")):
+        label = f"{size} {text} {name}"
+        result = lab.ours(label, f"{__name__}:all_runs", name, timeout=400, texts=[text], size=size, text=text)
+        found[label] = medians([compare(runs) for runs in result.get("pairs", [[{}, {}]])])
     header = ["", "classic loss", "default loss", "classic s", "default s"]
     title = "Best validation loss, and seconds to the classic recipe's best"
     lab.report.table(title, header, [[name, *row] for name, row in found.items()])

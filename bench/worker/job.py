@@ -39,6 +39,7 @@ class Job:
     host: Any
     contender: Contender
     changes: Mapping[str, Any]
+    tuned: Mapping[str, Any] = field(default_factory=dict)  # what an earlier case's tuner chose, and then this one's
     began: float = field(default_factory=time.perf_counter)
     _backend: Backend | None = None
 
@@ -53,7 +54,9 @@ class Job:
             if isinstance(backend, WebGPUBackend) and not self.contender.matrices:  # as in a browser with no flag
                 backend.device.adapter = replace(backend.device.adapter, matrix_threads=0)
             if not first_visit:
+                backend.restore_choices(self.tuned)
                 await backend.tune()
+                self.tuned = backend.choices()
             elif not await (chooser := Chooser(lambda _: asyncio.sleep(0, backend), {}, quick=True)).choose([api]):
                 raise RuntimeError(chooser.attempts)
             if isinstance(backend, WebGPUBackend):
@@ -90,13 +93,13 @@ class Printer(io.StringIO):
         return len(text)
 
 
-async def call(host: Any, function: str, contender: str, changes: list[Any], arguments: Result) -> Any:
+async def call(host: Any, function: str, contender: str, changes: list[Any], tuned: Result, arguments: Result) -> Any:
     """Awaits "module:function". A number in its result that is not finite becomes None."""
     module, name = function.split(":")
-    job = Job(host, CONTENDERS[contender], dict(changes))
+    job = Job(host, CONTENDERS[contender], dict(changes), tuned)
     with redirect_stdout(printer := Printer(host)), redirect_stderr(printer):
         result = await getattr(importlib.import_module(module), name)(job, **arguments)
-    return json.loads(json.dumps(result, default=float), parse_constant=lambda _: None)
+    return json.loads(json.dumps({**result, "tuned": job.tuned}, default=float), parse_constant=lambda _: None)
 
 
 async def run_script(job: Job, source: str, argv: list[str]) -> Result:

@@ -74,7 +74,9 @@ async def learn(
         curve.append({"step": until, "seconds": spent, "loss": (await run.score()).loss})
         if spent >= seconds:
             break
-    return {"curve": curve, "start_s": start, "steps": run.step, "mixed": run.layout and run.layout.half}
+    result = {"curve": curve, "start_s": start, "steps": run.step, "mixed": run.layout and run.layout.half}
+    run.close()
+    return result
 
 
 async def generate(job: Job, size: str, seconds: float) -> Result:
