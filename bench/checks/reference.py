@@ -61,7 +61,7 @@ def make_optimisers(case: Trajectory, model: GPT) -> list[torch.optim.Optimizer]
         tables = [{"params": [model.embedding.weight], "lr": 0.025 / 4}]
         tables += [{"params": [model.head.weight], "lr": 0.025 * 24 / case.size.width}]
         return [
-            torch.optim.Muon(model.blocks.parameters(), 0.025, weight_decay=0.1, momentum=0.9),
+            torch.optim.Muon(model.blocks.parameters(), 0.025, weight_decay=0.03, momentum=0.9, ns_steps=4),
             torch.optim.AdamW(tables, betas=(0.8, 0.95), weight_decay=0.0),
         ]
     rate, betas, decay = case.rate, trajectories.BETAS, trajectories.WEIGHT_DECAY

@@ -62,6 +62,7 @@ export const TRAINING_SETTINGS = {
   beta: {"kind": "number", "default": 0.1, "min": 0, "max": 1000},
   group: {"kind": "whole", "default": 8, "min": 2, "max": 256},
   answer_tokens: {"kind": "whole", "default": 32, "min": 1, "max": 32768},
+  muon_rounds: {"kind": "whole", "default": 5, "min": 1, "max": 5},
 } as const;
 
 export const ALIASES = {
@@ -73,7 +74,7 @@ export const PRESETS = {
   tiny: {"layers": 2, "heads": 2, "width": 64, "context": 64, "batch": 16, "steps": 2000, "dropout": 0.0},
   small: {"layers": 4, "heads": 4, "width": 192, "context": 128, "batch": 16, "steps": 1000, "dropout": 0.0},
   base: {"layers": 6, "heads": 4, "width": 256, "context": 128, "batch": 32, "steps": 1000, "dropout": 0.0},
-  baby: {"layers": 6, "heads": 6, "width": 384, "context": 256, "batch": 64, "steps": 1000, "dropout": 0.2},
+  baby: {"layers": 6, "heads": 6, "width": 384, "context": 256, "batch": 64, "steps": 600, "dropout": 0.1},
 } as const;
 
 export const USUAL_CHOICES = {

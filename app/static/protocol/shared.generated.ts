@@ -92,6 +92,7 @@ export interface TrainSettings {
   beta: number;
   group: number;
   answer_tokens: number;
+  muon_rounds: number;
 }
 
 export interface Tuning {

@@ -99,7 +99,8 @@ class GPT(LanguageModel):
         self.positions = Parameter(config.context, width, std=0.02, role="embedding") if learned else None
         self.blocks: list[Module] = [Block(config) for _ in range(config.layers)]
         self.final_norm = Norm(config)
-        self.head = None if config.tied else Parameter(vocabulary, width, std=0.02, role="head")
+        head_std = 0.002 if config.start == "quiet" else 0.02
+        self.head = None if config.tied else Parameter(vocabulary, width, std=head_std, role="head")
 
     def forward(self, ids: Tensor) -> Tensor:  # (batch, time)
         config = self.config

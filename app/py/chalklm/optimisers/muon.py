@@ -38,10 +38,15 @@ class Muon(Optimiser):
     """
 
     def __init__(
-        self, parameters: Mapping[str, Parameter], rest: Optimiser, momentum: float = 0.95, weight_decay: float = 0.0
+        self,
+        parameters: Mapping[str, Parameter],
+        rest: Optimiser,
+        momentum: float = 0.95,
+        weight_decay: float = 0.0,
+        rounds: int = 5,
     ) -> None:
         super().__init__(parameters)
-        self.rest, self.momentum, self.weight_decay = rest, momentum, weight_decay
+        self.rest, self.momentum, self.weight_decay, self.rounds = rest, momentum, weight_decay, rounds
         shapes: dict[Shape, list[str]] = {}
         for name, parameter in parameters.items():
             if name not in rest.parameters:
@@ -61,7 +66,7 @@ class Muon(Optimiser):
             gradient = stack([gradients[name] for name in names])  # (matrices, inputs, outputs)
             average = updates[self.state[key]] = self.momentum * self.state[key] + gradient
             ahead[key] = gradient + self.momentum * average  # Nesterov's momentum
-        for key, direction in orthogonalise(ahead).items():
+        for key, direction in orthogonalise(ahead, self.rounds).items():
             reach = max(1.0, direction.shape[2] / direction.shape[1]) ** 0.5
             for n, name in enumerate(self.stacks[key]):
                 weight = self.parameters[name]

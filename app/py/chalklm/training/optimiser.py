@@ -31,5 +31,5 @@ def make_optimiser(model: LanguageModel, settings: TrainSettings) -> Optimiser:
         optimiser = AdamW(parameters, betas, settings.weight_decay, factors)
     else:
         rest = AdamW({name: p for name, p in parameters.items() if not Muon.suits(p)}, betas, 0.0, factors)
-        optimiser = Muon(parameters, rest, settings.momentum, settings.weight_decay)
+        optimiser = Muon(parameters, rest, settings.momentum, settings.weight_decay, settings.muon_rounds)
     return Orthogonal(optimiser) if settings.orthogonal else optimiser

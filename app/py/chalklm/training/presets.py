@@ -28,7 +28,7 @@ PRESETS = {
     "tiny": Preset(layers=2, heads=2, width=64, context=64, batch=16, steps=2000),
     "small": Preset(layers=4, heads=4, width=192, context=128, batch=16, steps=1000),
     "base": Preset(layers=6, heads=4, width=256, context=128, batch=32, steps=1000),
-    "baby": Preset(layers=6, heads=6, width=384, context=256, batch=64, steps=1000, dropout=0.2),
+    "baby": Preset(layers=6, heads=6, width=384, context=256, batch=64, steps=600, dropout=0.1),
 }
 
 _MUON: dict[str, Any] = {
@@ -48,7 +48,7 @@ _MUON: dict[str, Any] = {
 # Changes to the defaults of GPTConfig and TrainSettings. v1 and v2 are the classic recipes, with AdamW.
 # llama is the one that llama.cpp and Ollama can run. It has no norm after its embedding, so that must grow fast.
 RECIPES: dict[str, dict[str, Any]] = {
-    "default": {**_MUON, "embedding_norm": True},
+    "default": {**_MUON, "embedding_norm": True, "muon_rounds": 4, "weight_decay": 0.03},
     "llama": {**_MUON, **LLAMA, "qk_norm": False, "mlp_factor": 3, "embedding_factor": 2.0},
     "v1": {"norm_gain": True, "activation": "gelu", "qk_norm": False},
     "v2": {},
@@ -75,8 +75,11 @@ def plan_run(
     if recipe in ("default", "llama"):
         if "head_factor" not in changes:  # a step moves each logit by about rate x width
             settings = replace(settings, head_factor=round(min(24 / config.width, 1.0), 3))
-        if "dropout" not in changes and characters and _would_memorise(config, settings, characters):
-            config = replace(config, dropout=0.2)
+        passes = settings.steps * settings.batch * config.context / characters if characters else 0
+        if characters and passes > 6 and _block_weights(config) > 2 * characters:  # it would learn the text by heart
+            if "dropout" not in changes and (passes > 12 or not config.dropout):
+                config = replace(config, dropout=0.2)
+            settings = replace(settings, weight_decay=changes.get("weight_decay", 0.1))
     return config, settings
 
 
@@ -85,8 +88,6 @@ def tokeniser_kind(recipe: str, chosen: str) -> str:
     return LlamaBPETokeniser.kind if recipe == "llama" and chosen == BPETokeniser.kind else chosen
 
 
-def _would_memorise(config: GPTConfig, settings: TrainSettings, characters: int) -> bool:
-    """More weights than the text has characters, and many passes over it."""
+def _block_weights(config: GPTConfig) -> int:
     matrices = 3 if config.architecture == "llama" else 2  # in an MLP
-    weights = config.layers * (4 * config.width + matrices * config.inner_width) * config.width
-    return weights > 2 * characters and settings.steps * settings.batch * config.context > 6 * characters
+    return config.layers * (4 * config.width + matrices * config.inner_width) * config.width

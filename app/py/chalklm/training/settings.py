@@ -22,6 +22,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "beta": (0, 1000),
     "group": (2, 256),
     "answer_tokens": (1, 2**15),
+    "muon_rounds": (1, 5),
 }
 
 
@@ -55,6 +56,7 @@ class TrainSettings:
     beta: float = 0.1  # in DPO and reinforcement learning, how strongly the model is held to its reference
     group: int = 8  # in reinforcement learning, the answers that are drawn for each question of the batch
     answer_tokens: int = 32  # and the most tokens in each
+    muon_rounds: int = 5  # of Newton-Schulz iteration
 
     def __post_init__(self) -> None:
         check_fields(self, **RANGES)

@@ -153,7 +153,7 @@ class GPT(nn.Module):
         self.head = None if config.tied else nn.Linear(config.width, config.vocab_size, bias=False)
         for table in (self.embedding, self.positions, self.head):
             if table is not None:
-                nn.init.normal_(table.weight, std=0.02)
+                nn.init.normal_(table.weight, std=0.002 if table is self.head and config.start == "quiet" else 0.02)
 
     def forward(self, ids: Tensor) -> Tensor:  # (batch, time)
         config, (batch, time) = self.config, ids.shape
