@@ -96,10 +96,14 @@ async def generate(job: Job, size: str, seconds: float) -> Result:
 
 
 async def memory(job: Job, size: str, seconds: float, steps: int, **changes: Any) -> Result:
-    """The estimate is taken first, as the page takes it. bench/web/buffers.ts does the counting."""
+    """The estimate is taken first, as the page takes it. bench/web/buffers.ts does the counting.
+
+    It leaves out the buffers that carry a copy of the run back, for a moment, against a blow-up.
+    """
     run = await classic_run(job, size, **changes)
     fit = run.estimate()
     assert fit is not None
     js.bufferCount.peak = js.bufferCount.live  # the tuner's trials are over, and are no part of training
-    await train(run, steps)
+    async for _ in run.driver.train(steps, lambda: False):
+        pass
     return {"peak_mb": js.bufferCount.peak / 1e6, "estimate_mb": fit.memory / 1e6, "loss": run.history.losses[-1]}

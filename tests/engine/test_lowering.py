@@ -106,6 +106,11 @@ async def test_the_tuner_chooses_a_variant_and_it_is_remembered(gpu, monkeypatch
     chosen = await tuning.choose(PLAIN.adapter, compile_with, 0.0)
     assert (chosen.family, chosen.half_is_faster) == ("medium", True)
 
+    seconds |= {("small", False): 1.9, ("small", True): 1.0}
+    assert (await tuning.choose(PLAIN.adapter, compile_with, 0.0)).family == "medium"  # the usual one, at this speed
+    seconds["small", False] = 1.7
+    assert (await tuning.choose(PLAIN.adapter, compile_with, 0.0)).family == "small"
+
     gpu.chosen, gpu.tuned = chosen, True
     again = await open_backend("webgpu")
     assert not again.restore_choices(gpu.choices() | {"adapter": {"name": "another"}})

@@ -21,6 +21,7 @@ _FLOPS = _TIME * _WIDTH * (4 * _HIDDEN + 9 * _TIME)  # for each text in the prob
 ROUNDS, WINDOW_SECONDS = 5, 0.01
 LARGE_FLOPS = 3e12  # from here up, a GPU is taken to have registers enough for the largest tiles
 WORTHWHILE = 0.97  # mixed precision must take less than this share of the time
+CLEAR_WIN = 0.93  # and an unusual family this share of the usual one's, since the probe is small and its timing noisy
 
 
 async def usual_choices(adapter: Adapter, compile_with: Compile) -> Choices:
@@ -53,7 +54,11 @@ async def choose(adapter: Adapter, compile_with: Compile, latency: float) -> Cho
     batch, times = 16, await race(16, families)
     if min(times) < 0.001:  # too little work to tell a large GPU's variants apart
         batch, times = 128, await race(128, families)
-    best, _ = families[times.index(min(times))]
+    usual = suited_to(start, batch * _FLOPS / min(times)).family
+    weighed = [
+        seconds * (CLEAR_WIN if x.family == usual else 1) for (x, _), seconds in zip(families, times, strict=True)
+    ]
+    best, _ = families[weighed.index(min(weighed))]
     precisions = [(best, False), (best, True), *[(replace(best, half_products=True), True)] * adapter.f16]
     precisions += [(choices, True) for choices in await working_matrices(adapter, best, compile_with)]
     full, *halves = await race(batch, precisions)
@@ -71,7 +76,7 @@ async def _seconds_each(programs: list[Program], latency: float) -> list[float]:
             started = time.perf_counter()
             await program.run(times=runs)
             best[n] = min(best[n], max(time.perf_counter() - started, 1e-4) / runs)
-        runs = min(math.ceil(max(WINDOW_SECONDS, min(6 * latency, 0.1)) / min(best)), 200)
+        runs = min(math.ceil(max(WINDOW_SECONDS, min(20 * latency, 0.1)) / min(best)), 200)
     for program in programs:
         program.close()
     return best
