@@ -58,17 +58,19 @@ def test_every_op_and_ten_steps(run, gpu, ten_steps):
 MIXED_RUN = """
 from bench.checks.op_cases import OP_CASES
 from bench.checks.ours import trace_op
+from chalklm.devices.kernels import wrong_kernels
 
 backend = await open_webgl(software=False)
 plan = backend.lower(trace_op(OP_CASES[argument[0]], 0, True)[0], True)
 formats = sorted({layout.format for layout in plan.layouts.values()})
-[formats, await backend.keeps_overflows(), await run_cases(backend, argument, "mixed")]
+backend.prefers_half = await backend.keeps_overflows()
+[formats, backend.prefers_half, await wrong_kernels(backend), await run_cases(backend, argument, "mixed")]
 """
 
 
 def test_mixed_precision(run):
-    formats, keeps_overflows, outcomes = run(MIXED_RUN, argument=[*HALF_CASES, *MORE_HALF_CASES])
-    assert formats == ["RGBA16F", "RGBA32F"] and keeps_overflows
+    formats, keeps_overflows, wrong, outcomes = run(MIXED_RUN, argument=[*HALF_CASES, *MORE_HALF_CASES])
+    assert formats == ["RGBA16F", "RGBA32F"] and keeps_overflows and not wrong
     assert not failures(outcomes, MIXED)
 
 
