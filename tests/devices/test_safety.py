@@ -8,6 +8,7 @@ import pytest
 
 from chalklm.backends import TooLargeError
 from chalklm.backends.numpy import NumpyBackend
+from chalklm.models import GPT
 from chalklm.training import rewinding
 from chalklm.training.driver import DivergedError
 from chalklm.training.presets import PRESETS
@@ -23,8 +24,9 @@ def cramped(megabytes):
 
 
 def test_the_preset_that_a_refusal_names_is_the_largest_that_fits():
+    huge = GPT(replace(small_model().config, width=4096))  # an estimate needs none of its 400M weights drawn
     with pytest.raises(TooLargeError, match=r"the preset tiny .* will fit"):
-        small_run(cramped(8), model=small_model(width=4096)).estimate()
+        small_run(cramped(8), model=huge).estimate()
 
     def estimate(name):
         shape = {field: getattr(PRESETS[name], field) for field in ("layers", "heads", "width", "context")}
