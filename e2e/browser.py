@@ -15,7 +15,7 @@ THRIFT = [
     "--disable-gpu-rasterization",
     "--disable-accelerated-2d-canvas",
     # Optimising Pyodide at length does not pay in a worker that lives for seconds.
-    "--js-flags=--wasm-tiering-budget=200000000 --no-wasm-inlining --no-wasm-loop-unrolling --no-wasm-loop-peeling",
+    "--js-flags=--no-wasm-inlining --no-wasm-loop-unrolling --no-wasm-loop-peeling",
     # Dawn then clears workgroup memory in a loop. SwiftShader would compile a store for every number in it.
     "--disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension",
 ]
