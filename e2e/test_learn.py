@@ -75,10 +75,11 @@ class Pupil:
 
     def next(self, button="Next"):
         """Answers the questions, sees that the step is then done, and turns the page with the keyboard."""
+        step = self.panel.locator("[aria-current=step]")
+        step.wait_for()  # `all` does not wait, and after a reload the panel comes late
         for question in self.panel.locator("fieldset").all():
             box = question.locator("textarea, input").first
             box.check() if box.get_attribute("type") else box.fill("I think so.")
-        step = self.panel.locator("[aria-current=step]")
         expect(step).to_have_accessible_name(re.compile(", done:"))
         number = step.inner_text()
         for screen, size in (("ipad", IPAD), ("laptop", LAPTOP)):
