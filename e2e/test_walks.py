@@ -189,7 +189,7 @@ class Pupil(RuleBasedStateMachine):
         page = self.page
         expect(my_models(page)).to_have_count(len(self.models))
         for name, model in self.models.items():
-            text = self.texts[model.text] if model.text else "your conversations"
+            text = self.texts[model.text] if model.text else "your own examples"
             expect(my_model(page, name)).to_contain_text(re.compile(rf"{model.step} steps? on {text}"))
         in_hand = my_models(page).filter(has_text="In hand").get_by_test_id("model-name")
         expect(in_hand).to_have_text([self.hand] if self.hand else [])

@@ -195,7 +195,7 @@ def test_keep_going_uses_what_is_on_screen_or_says_why_not(visit):
 
     press(page, "Undo the fine-tuning")
     expect(my_model(page, "rhyme")).to_contain_text(re.compile("In hand.*35 steps"))
-    expect(my_model(page, "rhyme tuned")).to_contain_text("Fine-tuned from rhyme · 6 steps on your conversations")
+    expect(my_model(page, "rhyme tuned")).to_contain_text("Fine-tuned from rhyme · 6 steps on your own examples")
 
 
 def test_numbers_are_read_as_people_write_them_and_a_run_that_blows_up_says_so(visit):

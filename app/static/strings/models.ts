@@ -90,7 +90,7 @@ export const t = catalogue({
   openedFrom: "Opened from {from}",
   steps: "{step|step|steps}",
   stepsOn: "{step|step|steps} on {text}",
-  written: "your conversations",
+  written: "your own examples",
   edited: "edited Python",
   download: "Download",
   rename: "Rename",
