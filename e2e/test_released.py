@@ -96,7 +96,7 @@ def test_the_model_comes_back_with_its_code_and_text_and_trains_on(page):
     show(page, "tune")
     expect(page.get_by_role("textbox", name="You").first).to_have_value("who bit the hen")
     show(page, "compare")
-    # The release's `rate` is today's learning rate, so that is no difference.
+    # The release's `rate` is today's learning rate, and a newer setting has its default, so neither is a difference.
     expect(page.get_by_role("group", name="What differs").get_by_role("rowheader")).to_have_text(["Steps"])
 
 

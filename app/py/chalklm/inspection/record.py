@@ -33,8 +33,6 @@ def record_of(run: Run) -> RunRecord:
     )
     steps, seconds = zip((0, 0.0), *history.clock, strict=True)
     losses = np.array(history.losses[: steps[-1]], np.float32)
-    # A setting that a run never read would only seem to tell it from one that the first release stored.
-    unread = () if run.loop.method in ("dpo", "reinforce") else ("beta", "group", "answer_tokens")
     facts = {
         "text": run.source.name,
         "fingerprint": run.source.fingerprint,  # of its tokens
@@ -46,7 +44,7 @@ def record_of(run: Run) -> RunRecord:
         "parameters": count_parameters(model),
         "adapter": next((name for name, each in model.adapters.items() if each is run.adapter), None),
         **model.config.stored(),
-        **{name: value for name, value in asdict(run.settings).items() if name not in unread},
+        **asdict(run.settings),
         "backend": run.backend.name,
     }
     clock = np.interp(np.arange(len(losses)) + 1, steps, seconds).astype(np.float32)

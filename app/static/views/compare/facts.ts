@@ -1,11 +1,15 @@
 /** What differs between runs, in words. */
 import { BACK_ENDS } from "../../store/device.ts";
+import { SETTINGS } from "../../store/link.ts";
 import type { Run } from "../../store/workspace/records.ts";
 import { labelOf } from "../../store/settings.ts";
 import { formatExact } from "../../strings/catalogue.ts";
 import { t } from "../../strings/compare.ts";
 
 const label = (name: string) => (t.has(name) ? t(name) : labelOf(name));
+
+/** A run that was stored before a setting existed behaved as that setting's default does. */
+const DEFAULTS = Object.fromEntries(Object.entries(SETTINGS).map(([name, setting]) => [name, setting.default]));
 
 /** Two texts of one name are told apart by their tokens, where those were made in the same way. */
 function factsOf({ facts: { fingerprint, ...facts } }: Run, all: Run[]): Run["facts"] {
@@ -27,9 +31,10 @@ function shown(name: string, value: unknown): string {
 export function differences(runs: Run[]): { name: string; label: string; values: string[] }[] {
   const all = runs.map((run) => factsOf(run, runs));
   const names = new Set(all.flatMap(Object.keys));
+  const valuesOf = (name: string) => all.map((facts) => facts[name] ?? DEFAULTS[name] ?? null);
   return [...names]
-    .filter((name) => new Set(all.map((facts) => JSON.stringify(facts[name] ?? null))).size > 1)
-    .map((name) => ({ name, label: label(name), values: all.map((facts) => shown(name, facts[name])) }));
+    .filter((name) => new Set(valuesOf(name).map((value) => JSON.stringify(value))).size > 1)
+    .map((name) => ({ name, label: label(name), values: valuesOf(name).map((value) => shown(name, value)) }));
 }
 
 /** Whether its loss is that of DPO or reinforcement learning, and not of guessing a text. */
