@@ -11,7 +11,7 @@ export function Differences() {
     <Card title={t("differences")}>
       {rows.length ? (
         <Table
-          class="run-table"
+          class="run-table differences"
           label={t("differences")}
           head={[t("setting"), ...drawn.value.map((each) => <RunKey {...each} />)]}
           rows={rows.map(({ label, values }) => [label, ...values])}
