@@ -1,9 +1,8 @@
 """Small rewrites that back ends use to fit a graph to their kernels."""
 
 import math
-from collections.abc import Callable
 
-from chalklm.graph import Graph, Node, Variable
+from chalklm.graph import Graph, Node
 from chalklm.graph.kinds import POINTWISE
 
 
@@ -47,21 +46,6 @@ def roundable(graph: Graph) -> set[Node]:
         if not learned.isdisjoint(node.inputs):
             learned.add(node)
     return {node for node in learned.difference(graph.outputs.values()) if node.relaxed}
-
-
-def with_rounded_weights(graph: Graph, worthwhile: Callable[[Node], bool]) -> Graph:
-    """The matmuls for which it is `worthwhile` read a copy of their weight, which mixed precision keeps as f16."""
-    copies: dict[Node, Node] = {}
-
-    def rule(node: Node) -> Node:
-        if not (node.op == "matmul" and node.relaxed and worthwhile(node)):
-            return node
-        rows, weight = node.inputs
-        if not (isinstance(weight, Variable) and weight.storage == "f32"):
-            return node
-        return node.with_inputs([rows, copies.setdefault(weight, copy(weight))])
-
-    return graph.rewrite(rule)
 
 
 def separate_results(graph: Graph) -> Graph:

@@ -5,9 +5,9 @@ import math
 from chalklm.backends.webgl.attention import Attention
 from chalklm.backends.webgl.device import Adapter
 from chalklm.backends.webgl.packs import through_pack
-from chalklm.compiler.rewriting import reduction, reduction_shape, reshape, separate_results, with_rounded_weights
+from chalklm.compiler.rewriting import copy, reduction, reduction_shape, reshape, separate_results
 from chalklm.compiler.sizes import ceil_div, power_of_two
-from chalklm.graph import Graph, Node
+from chalklm.graph import Graph, Node, Variable
 
 REDUCTIONS = ("sum", "max", "logsumexp")
 ROW_OPS = ("softmax", "rms_norm", "rms_norm_gradient")
@@ -24,11 +24,26 @@ def prepare(graph: Graph, adapter: Adapter, half: bool) -> Graph:
         return node.shape[-1] % 4 == 0 if node.op == "rope" else node.op in _FUSED
 
     if half:
-        graph = with_rounded_weights(graph, lambda product: product.shape[-2] >= MANY_ROWS)
+        graph = _with_rounded_weights(graph)
     attention = Attention(adapter)
     rules = {"attention": attention.forward, "attention_gradient": attention.backward}
     graph = graph.rewrite(lambda node: rules.get(node.op, through_pack)(node))
     return separate_results(graph.expand(has_kernel).rewrite(lambda node: _cut(node, adapter)))
+
+
+def _with_rounded_weights(graph: Graph) -> Graph:
+    """A product of many rows reads a copy of its weight, which mixed precision keeps as f16."""
+    copies: dict[Node, Node] = {}
+
+    def rule(node: Node) -> Node:
+        if not (node.op == "matmul" and node.relaxed and node.shape[-2] >= MANY_ROWS):
+            return node
+        rows, weight = node.inputs
+        if not (isinstance(weight, Variable) and weight.storage == "f32"):
+            return node
+        return node.with_inputs([rows, copies.setdefault(weight, copy(weight))])
+
+    return graph.rewrite(rule)
 
 
 def loop_turns(node: Node) -> int:
